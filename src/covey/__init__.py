@@ -1,0 +1,39 @@
+"""Find the groups in a table, say whether they are real, and say what they are."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from covey.errors import CoveyError
+
+if TYPE_CHECKING:
+    from covey import metrics
+    from covey.api.model import Model, load
+    from covey.api.result import Result
+    from covey.api.run import cluster
+    from covey.estimators.kmeans import KMeans
+
+__version__ = "0.1.0"
+
+__all__ = ["CoveyError", "KMeans", "Model", "Result", "cluster", "load", "metrics"]
+
+# Each name is imported on first use: scikit-learn, Numba and Polars take up to a second each.
+_HOMES = {
+    "KMeans": "covey.estimators.kmeans",
+    "Model": "covey.api.model",
+    "Result": "covey.api.result",
+    "cluster": "covey.api.run",
+    "load": "covey.api.model",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name == "metrics":
+        return import_module("covey.metrics")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'covey' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(_HOMES[name]), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

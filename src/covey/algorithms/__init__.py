@@ -1,0 +1,1 @@
+"""Arrays in, an immutable record out. The loops live here, in plain Python."""

@@ -1,0 +1,1 @@
+"""`cluster`, `load` and `Result`: joins the stages, the report and the storage."""

@@ -1,0 +1,1 @@
+"""scikit-learn's and SciPy's conventions, on covey's algorithms."""

@@ -1,0 +1,1 @@
+"""Compiled inner steps. Each is serial, releases the GIL and allocates nothing."""

@@ -1,0 +1,1 @@
+"""What every algorithm runs on: compilation, threads, the input gate and progress."""

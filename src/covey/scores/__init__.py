@@ -1,0 +1,1 @@
+"""Partitions become numbers."""

@@ -1,0 +1,1 @@
+"""A model becomes a file, and labels become a table."""

@@ -1,0 +1,1 @@
+"""Bytes become batches of typed columns."""

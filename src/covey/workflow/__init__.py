@@ -1,0 +1,1 @@
+"""The stages that take a table to named groups."""
