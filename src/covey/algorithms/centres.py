@@ -1,0 +1,103 @@
+"""Rows against fixed centres: the nearest one, the inertia, and every distance."""
+
+import numpy as np
+
+from covey.algorithms.sketching import (
+    block_spans,
+    centres_at,
+    frame_for,
+    row_width,
+    rows_in,
+    sketched,
+)
+from covey.kernels.assignment import (
+    EXTRA_TOTALS,
+    WORK_FLOATS,
+    WORK_INTEGERS,
+    Assignment,
+    assign_rows,
+)
+from covey.kernels.pairwise import fill_distances
+from covey.kernels.sketch import Centres, Rows, own_distances
+from covey.kernels.tiles import tiles_of
+from covey.kernels.vectors import HEIGHT, LANES
+from covey.runtime.gate import Floats, Integers, Points, SparseRows, as_points, frozen
+from covey.runtime.threads import map_threads
+
+# A chunk of this many sketched values stays in the second-level cache while every centre passes.
+_CHUNK_VALUES = 1 << 16
+_CHUNK_ROWS = (128, 512)
+
+NO_DISTANCES = np.empty(0)
+
+
+def new_assignment(rows: Rows, centres: Centres, *, totals: bool) -> Assignment:
+    """The state of a block whose rows have no centres yet."""
+    (n, d), k = rows.exact.shape, len(centres.exact)
+    chunk = min(max(_CHUNK_VALUES // row_width(rows.exact), _CHUNK_ROWS[0]), _CHUNK_ROWS[1], n)
+    chunk = -(-chunk // LANES) * LANES
+    return Assignment(
+        labels=np.empty(n, np.int32),
+        upper=np.empty(n, np.float32),
+        lower=np.zeros((-(-n // chunk), len(centres.group_drifts), chunk), np.float32),
+        totals=np.zeros((k if totals else 0, d + EXTRA_TOTALS)),
+        floats=np.zeros((WORK_FLOATS, chunk + LANES), np.float32),
+        integers=np.zeros((WORK_INTEGERS, chunk + LANES), np.uint32),
+    )
+
+
+def _assign(
+    X: Points, positions: Floats, weights: Floats | None
+) -> tuple[list[Integers], list[float]]:
+    points = as_points(X)
+    frame = frame_for(points, positions)
+    centres = centres_at(positions, frame, width=0)
+
+    def assign(span: slice) -> tuple[Integers, float]:
+        block_weights = frozen(NO_DISTANCES if weights is None else weights[span])
+        rows, _ = sketched(rows_in(points, span), block_weights, frame)
+        state = new_assignment(rows, centres, totals=False)
+        assign_rows(rows, state, centres, frame, True)
+        if weights is None:
+            return state.labels, 0.0
+        return state.labels, own_distances(rows, centres, state.labels, NO_DISTANCES)
+
+    blocks = map_threads(assign, block_spans(points, len(positions)))
+    return [labels for labels, _ in blocks], [inertia for _, inertia in blocks]
+
+
+def nearest_centre(X: Points, centres: Floats) -> Integers:
+    """The number of each row's nearest centre. Of centres equally near, the first wins."""
+    return np.concatenate(_assign(X, centres, None)[0])
+
+
+def inertia_around(X: Points, centres: Floats, weights: Floats) -> float:
+    """The weighted sum of squared distances from rows to their nearest centres."""
+    return sum(_assign(X, centres, weights)[1])
+
+
+def centre_distances(X: Points, centres: Floats) -> Floats:
+    """The Euclidean distance from each row to each centre, in the float type of `X`."""
+    points = as_points(X)
+    distances = np.empty((points.shape[0], len(centres)), points.dtype)
+    exact = np.asarray(centres, np.float64)
+    # Rows are widened to float64, since float32 squares may overflow.
+    if isinstance(points, SparseRows):
+        from scipy.sparse import csr_array
+
+        against, lengths = np.ascontiguousarray(-2 * exact.T), np.square(exact).sum(axis=1)
+
+        def fill(span: slice) -> None:
+            values, columns, starts, shape = rows_in(points, span)
+            rows = csr_array((values.astype(np.float64), columns, starts), shape)
+            squared = rows @ against + lengths + rows.power(2).sum(axis=1)[:, None]
+            np.sqrt(np.maximum(squared, 0, out=squared), out=distances[span])
+    else:
+        tiles = tiles_of(exact)
+
+        def fill(span: slice) -> None:
+            rows = frozen(points[span].astype(np.float64, copy=False))
+            fill_distances(rows, tiles, np.empty((HEIGHT, tiles.shape[2])), distances[span])
+
+    map_threads(fill, block_spans(points, len(centres)))
+    return distances

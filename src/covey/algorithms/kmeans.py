@@ -1,0 +1,186 @@
+"""k-means by Lloyd's iteration (Lloyd, "Least squares quantization in PCM", 1982).
+
+Each step gives exactly the labels that measuring every distance in float64 would. The rules for
+stopping, for empty clusters and for choosing among starts are scikit-learn's.
+"""
+
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from covey.algorithms.kmeans_block import Block
+from covey.algorithms.seeding import seed_centres
+from covey.algorithms.sketching import (
+    block_spans,
+    centres_at,
+    frame_for,
+    padded,
+    row_width,
+    rows_in,
+)
+from covey.kernels.sketch import Centres, Frame, move_centres
+from covey.runtime.blocks import Blocks, LocalBlocks
+from covey.runtime.gate import Floats, Integers, Points, as_points, frozen
+from covey.runtime.progress import announce
+from covey.runtime.threads import map_threads
+
+Log = Callable[[str], object]
+
+
+class KMeansFit(NamedTuple):
+    """`labels` are the rows' nearest `centres`, and `inertia` their weighted squared distances."""
+
+    centres: Floats
+    labels: Integers
+    inertia: float
+    iterations: int
+
+
+def kmeans(
+    X: Points,
+    k: int,
+    random_state: np.random.RandomState,
+    *,
+    starts: int = 1,
+    init: Literal["k-means++"] | Floats = "k-means++",
+    weights: Floats | None = None,
+    max_iter: int = 300,
+    tol: float = 1e-4,
+    log: Log | None = None,
+) -> KMeansFit:
+    """Return the best fit from `starts` seedings, or from the centres in `init`.
+
+    `init` may stack several sets of centres. A fit stops when no label changes, or when the
+    centres' squared moves add up to `tol` times the columns' mean variance or less.
+    """
+    points = as_points(X)
+    n, d = points.shape
+    given = None if isinstance(init, str) else np.reshape(init, (-1, k, d))
+    frame = frame_for(points, given)
+    heaviest = 1.0 if weights is None else float(weights.max())
+    blocks = _local_blocks(points, k, weights, heaviest, frame)
+
+    moments = _added(blocks.map(Block.moments))
+    squares = float(moments[d])
+    variance = max(squares - float(np.square(moments[:d]).sum()) / n, 0) / (n * d) / frame.scale**2
+
+    def fit(start: int) -> KMeansFit:
+        if given is None:
+            positions = seed_centres(blocks, frame, k, random_state, squares, heaviest)
+        else:
+            positions = given[start]
+        if log:
+            log("Initialization complete")
+        centres = centres_at(positions, frame, row_width(points))
+        return lloyd(blocks, centres, frame, points.dtype, max_iter, tol * variance, log)
+
+    best = fit(0)
+    for start in range(1, starts if given is None else len(given)):
+        other = fit(start)
+        if other.inertia < best.inertia and not _same_partition(other.labels, best.labels, k):
+            best = other
+    return best
+
+
+def lloyd(
+    blocks: Blocks[Block],
+    centres: Centres,
+    frame: Frame,
+    dtype: np.dtype[Any],
+    max_iter: int,
+    tolerance: float,
+    log: Log | None,
+) -> KMeansFit:
+    """Move `centres` to their rows' means until they settle. They are kept rounded to `dtype`."""
+    d = len(frame.origin)
+    changed, totals = _assign(blocks, centres, fresh=True)
+    for iteration in range(max_iter):
+        announce("Fitting k-means", iteration)
+        if log:
+            log(f"Iteration {iteration}, inertia {sum(blocks.map(Block.inertia, centres))}.")
+
+        if (totals[:, d : d + 2] > totals[:, d + 2 :]).all():
+            means = totals[:, :d] / totals[:, d : d + 1]
+        else:
+            if totals[:, d + 2].any():
+                _, totals = _assign(blocks, centres, fresh=True)
+            means = _means_after_refilling(blocks, centres, frame, totals)
+        means += frame.origin
+        shift = move_centres(
+            centres, means.astype(dtype, copy=False).astype(float, copy=False), frame
+        )
+
+        settled = changed == 0
+        if shift > 0:
+            changed, totals = _assign(blocks, centres, fresh=False)
+        if settled or shift <= tolerance:
+            if log:
+                close = f"center shift {shift} within tolerance {tolerance}"
+                log(
+                    f"Converged at iteration {iteration}: {'strict convergence' if settled else close}."
+                )
+            break
+    labels = np.concatenate(blocks.map(Block.labels))
+    inertia = sum(blocks.map(Block.inertia, centres))
+    return KMeansFit(centres.exact.astype(dtype, copy=False), labels, inertia, iteration + 1)
+
+
+def _local_blocks(
+    points: Points, k: int, weights: Floats | None, heaviest: float, frame: Frame
+) -> Blocks[Block]:
+    spans = block_spans(points, k)
+    # Without weights, the blocks share one array of ones, which stays in the cache.
+    whole = np.ones(padded(spans[0].stop if weights is None else len(weights)))
+    if weights is not None:
+        whole[: len(weights)] = weights
+    shares = (whole / heaviest).astype(np.float32)
+
+    def block(span: slice) -> Block:
+        start = 0 if weights is None else span.start
+        return Block(rows_in(points, span), frozen(whole[start:]), shares[start:], frame)
+
+    return LocalBlocks(map_threads(block, spans))
+
+
+def _added(arrays: list[Floats]) -> Floats:
+    """The sum, in order. A lone array comes back as it is."""
+    if len(arrays) == 1:
+        return arrays[0]
+    total = arrays[0] + arrays[1]
+    for array in arrays[2:]:
+        total += array
+    return total
+
+
+def _assign(blocks: Blocks[Block], centres: Centres, *, fresh: bool) -> tuple[int, Floats]:
+    changes, totals = zip(*blocks.map(Block.assign, centres, fresh), strict=True)
+    return sum(changes), _added(list(totals))
+
+
+def _means_after_refilling(
+    blocks: Blocks[Block], centres: Centres, frame: Frame, totals: Floats
+) -> Floats:
+    """The clusters' means, once each empty one has taken one of the rows farthest from a centre."""
+    d = len(frame.origin)
+    sums, weights = totals[:, :d].copy(), totals[:, d].copy()
+    empty = np.flatnonzero(weights == 0)
+    if len(empty):
+        by_block = blocks.map(Block.distances, centres)
+        distances, starts = np.concatenate(by_block), np.cumsum([0, *map(len, by_block)])
+        farthest = np.argpartition(distances, -len(empty))[::-1][: len(empty)]
+        for cluster, i in zip(empty, farthest[distances[farthest] > 0], strict=False):
+            index = int(np.searchsorted(starts, i, side="right")) - 1
+            row, weight, label = blocks.call(index, Block.member, i - starts[index])
+            sums[cluster], weights[cluster] = weight * (row - frame.origin), weight
+            sums[label] -= sums[cluster]
+            weights[label] -= weight
+    # With fewer distinct rows than clusters, the spare centres sit on the heaviest one.
+    source = np.where(weights > 0, np.arange(len(weights)), weights.argmax())
+    return sums[source] / weights[source, None]
+
+
+def _same_partition(labels: Integers, others: Integers, k: int) -> bool:
+    renamed = np.zeros(k, others.dtype)
+    renamed[labels] = others
+    return np.array_equal(renamed[labels], others)

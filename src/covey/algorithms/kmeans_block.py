@@ -1,0 +1,84 @@
+"""One block of rows in a k-means fit, and the steps that the fit sends to it."""
+
+import numpy as np
+
+from covey.algorithms.centres import NO_DISTANCES, new_assignment
+from covey.algorithms.sketching import dense_row, padded, sketched
+from covey.kernels.assignment import Assignment, assign_rows
+from covey.kernels.seeding import RUN, Seeding, draw_row, try_centre, weigh_trials
+from covey.kernels.sketch import Centres, Frame, own_distances
+from covey.runtime.gate import Floats, Integers, Points
+
+
+class Block:
+    """Rows, with what seeding or Lloyd's iteration remembers about them.
+
+    `weights` runs on to `padded(n)` values. `shares` is the same in float32, scaled to at most 1.
+    """
+
+    _seeding: Seeding
+    _assignment: Assignment
+
+    def __init__(self, points: Points, weights: Floats, shares: Floats, frame: Frame) -> None:
+        self._rows, self._moments = sketched(points, weights, frame)
+        self._shares, self._frame, self._size = shares, frame, points.shape[0]
+
+    def moments(self) -> Floats:
+        """The column sums of the sketch, followed by its sum of squares."""
+        return self._moments
+
+    def start_seeding(self, trial_tiles: int) -> float:
+        """Make every row as likely as its weight, and return their total."""
+        n, size = self._size, padded(self._size)
+        closest, reach = np.empty(size), np.empty(size, np.float32)
+        closest[:n], closest[n:], reach[n:] = 1, 0, -np.inf
+        masses = np.add.reduceat(self._rows.weights[:n], np.arange(0, n, RUN))
+        hopes = np.empty((trial_tiles, size), np.uint16)
+        self._seeding = Seeding(
+            closest, reach, self._shares, masses, hopes, np.empty(RUN, np.uint32)
+        )
+        return float(masses.sum())
+
+    def draw(self, target: float) -> Floats:
+        """The row at which the running sum of the rows' masses passes `target`."""
+        return dense_row(self._rows.exact, draw_row(self._seeding, self._rows.weights, target))
+
+    def keep_first(self, trials: Centres) -> float:
+        """Take the first trial as the first centre, and return the inertia."""
+        self._seeding.closest[: self._size] = np.inf
+        self._seeding.hopes[0] = 1
+        return self.try_centre(trials, 0, True)
+
+    def weigh(self, trials: Centres) -> Floats:
+        """An upper bound on what each trial saves, in the units of the sketch and the shares."""
+        gains = np.zeros(len(trials.lengths))
+        weigh_trials(self._rows, self._seeding, trials, gains)
+        return gains
+
+    def try_centre(self, trials: Centres, trial: int, keep: bool) -> float:
+        """The inertia that a weighed trial saves; or `keep` it, and the inertia that is left."""
+        return try_centre(self._rows, self._seeding, trials, self._frame, trial, keep)
+
+    def assign(self, centres: Centres, fresh: bool) -> tuple[int, Floats]:
+        """Give each row its nearest centre. Return how many rows changed, and the totals."""
+        if fresh:
+            vars(self).pop("_seeding", None)
+            self._assignment = new_assignment(self._rows, centres, totals=True)
+        changed = assign_rows(self._rows, self._assignment, centres, self._frame, fresh)
+        return changed, self._assignment.totals
+
+    def labels(self) -> Integers:
+        return self._assignment.labels
+
+    def inertia(self, centres: Centres) -> float:
+        return own_distances(self._rows, centres, self._assignment.labels, NO_DISTANCES)
+
+    def distances(self, centres: Centres) -> Floats:
+        """Each row's squared distance to its centre, or 0 if it has no weight."""
+        distances = np.empty(self._size)
+        own_distances(self._rows, centres, self._assignment.labels, distances)
+        return distances * (self._rows.weights[: self._size] > 0)
+
+    def member(self, i: int) -> tuple[Floats, float, int]:
+        """A row, its weight and its label."""
+        return dense_row(self._rows.exact, i), self._rows.weights[i], self._assignment.labels[i]

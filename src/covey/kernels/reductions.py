@@ -1,0 +1,162 @@
+"""Operations across the lanes or the rows of a panel: sums, the two smallest values, sign masks."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from covey.kernels.vectors import HEIGHT, I32, Vectors, address, greater, lesser, shuffle, splat
+
+
+def _across_lanes(
+    builder: Any, panels: list[list[Any]], merge: Callable[[list[Any], list[Any]], list[Any]]
+) -> list[Any]:
+    """Merge the lanes of every row at once, giving a register of `HEIGHT` values for each panel.
+
+    Each round merges neighbouring lanes of two registers into one register, which takes a third
+    of the steps of reducing each row alone.
+    """
+    width = panels[0][0].type.count
+    # Shuffles within 16 bytes are the cheap ones, so the first rounds keep to those.
+    cheap = 4 if isinstance(panels[0][0].type.element, ir.FloatType) else 2
+    rows = [([panel[row] for panel in panels], [row] * width) for row in range(HEIGHT)]
+    for level in range(width.bit_length() - 1):
+        span, unit = (cheap, 1) if 1 << level < cheap else (width, cheap)
+        evens = [
+            side + start + lane
+            for start in range(0, width, span)
+            for side in (0, width)
+            for lane in range(span)
+            if lane // unit % 2 == 0
+        ]
+        odds = [lane + unit for lane in evens]
+        merged = []
+        pairs = zip(rows[::2], rows[1::2] or rows, strict=True)
+        for (left, left_rows), (right, right_rows) in pairs:
+            halves = [
+                [shuffle(builder, a, b, lanes) for a, b in zip(left, right, strict=True)]
+                for lanes in (evens, odds)
+            ]
+            merged.append((merge(*halves), [(left_rows + right_rows)[lane] for lane in evens]))
+        rows = merged
+    (first, first_rows), (last, last_rows) = rows[0], rows[-1]
+    order = [(first_rows + last_rows).index(row) for row in range(HEIGHT)]
+    return [shuffle(builder, a, b, order) for a, b in zip(first, last, strict=True)]
+
+
+@intrinsic
+def two_smallest(_: Any, smallest: Any, next_smallest: Any) -> Any:
+    """Each row's smallest and second smallest value, given the same for each of its lanes."""
+    kind = Vectors(smallest.dtype, 1, HEIGHT)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def merge(a: list[Any], b: list[Any]) -> list[Any]:
+            loser = greater(builder, a[0], b[0])
+            return [
+                lesser(builder, a[0], b[0]),
+                lesser(builder, loser, lesser(builder, a[1], b[1])),
+            ]
+
+        found = _across_lanes(builder, [cgutils.unpack_tuple(builder, arg) for arg in args], merge)
+        vectors = [cgutils.pack_array(builder, [register]) for register in found]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(kind, 2)(smallest, next_smallest), emit
+
+
+@intrinsic
+def row_sums(_: Any, panel: Any) -> Any:
+    """The vector of each row's sum, `HEIGHT` lanes wide."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows = cgutils.unpack_tuple(builder, args[0])
+        sums = _across_lanes(builder, [rows], lambda a, b: [builder.fadd(a[0], b[0])])
+        return cgutils.pack_array(builder, sums)
+
+    return Vectors(panel.dtype, 1, HEIGHT)(panel), emit
+
+
+@intrinsic
+def lane_sums(_: Any, panel: Any) -> Any:
+    """The sum of a panel's vectors."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows = cgutils.unpack_tuple(builder, args[0])
+        while len(rows) > 1:
+            rows = [builder.fadd(a, b) for a, b in zip(rows[::2], rows[1::2], strict=True)]
+        return cgutils.pack_array(builder, rows)
+
+    return Vectors(panel.dtype)(panel), emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        register = builder.extract_value(args[0], 0)
+        lanes = [builder.extract_element(register, I32(lane)) for lane in range(vector.width)]
+        return reduce(builder.fadd, lanes)
+
+    return vector.dtype(vector), emit
+
+
+@intrinsic
+def lane_of(_: Any, vector: Any, lane: Any) -> Any:
+    """The value in one lane of a vector."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(builder.extract_value(args[0], 0), args[1])
+
+    return vector.dtype(vector, lane), emit
+
+
+@intrinsic
+def store_signs(_: Any, masks: Any, index: Any, panel: Any) -> Any:
+    """From `masks[index]` on, write an integer for each row with a bit set for negative lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        start = address(context, builder, signature, args, HEIGHT)
+        integers = ir.VectorType(ir.IntType(panel.dtype.bitwidth), panel.width)
+        for row, register in enumerate(cgutils.unpack_tuple(builder, args[2])):
+            signs = builder.icmp_signed("<", builder.bitcast(register, integers), integers(None))
+            mask = builder.bitcast(signs, ir.IntType(panel.width))
+            mask = builder.zext(mask, ir.IntType(masks.dtype.bitwidth))
+            builder.store(mask, cgutils.gep(builder, start, row))
+
+    return types.none(masks, index, panel), emit
+
+
+@intrinsic
+def tagged(_: Any, panel: Any, first: Any, mask: Any) -> Any:
+    """Overwrite the bits of `mask` in each float32 with its lane's number, counted from `first`.
+
+    The smallest value then carries its own position, for a relative error of `mask` / 2**23.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start, bits = (
+            splat(builder, context.cast(builder, value, kind, types.int32), panel.width)
+            for value, kind in zip(args[1:], signature.args[1:], strict=True)
+        )
+        tags, kept = builder.add(start, start.type(list(range(panel.width)))), builder.not_(bits)
+        rows = [
+            builder.or_(builder.and_(builder.bitcast(register, tags.type), kept), tags)
+            for register in cgutils.unpack_tuple(builder, args[0])
+        ]
+        return cgutils.pack_array(builder, [builder.bitcast(row, panel.register) for row in rows])
+
+    return panel(panel, first, mask), emit
+
+
+@intrinsic
+def tag_of(_: Any, value: Any, mask: Any) -> Any:
+    """The position that `tagged` wrote into a float32."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.and_(builder.zext(builder.bitcast(args[0], I32), args[1].type), args[1])
+
+    return types.int64(types.float32, types.int64), emit
