@@ -12,15 +12,13 @@ from covey.algorithms.sketching import (
 )
 from covey.kernels.assignment import (
     EXTRA_TOTALS,
-    WORK_FLOATS,
-    WORK_INTEGERS,
     Assignment,
     assign_rows,
 )
+from covey.kernels.instructions import HEIGHT, LANES
 from covey.kernels.pairwise import fill_distances
 from covey.kernels.sketch import Centres, Rows, own_distances
 from covey.kernels.tiles import tiles_of
-from covey.kernels.vectors import HEIGHT, LANES
 from covey.runtime.gate import Floats, Integers, Points, SparseRows, as_points, frozen
 from covey.runtime.threads import map_threads
 
@@ -36,13 +34,16 @@ def new_assignment(rows: Rows, centres: Centres, *, totals: bool) -> Assignment:
     (n, d), k = rows.exact.shape, len(centres.exact)
     chunk = min(max(_CHUNK_VALUES // row_width(rows.exact), _CHUNK_ROWS[0]), _CHUNK_ROWS[1], n)
     chunk = -(-chunk // LANES) * LANES
+    groups, upper = len(centres.group_drifts), np.empty(n + LANES, np.float32)
+    upper[:n], upper[n:] = np.inf, -np.inf
     return Assignment(
-        labels=np.empty(n, np.int32),
-        upper=np.empty(n, np.float32),
-        lower=np.zeros((-(-n // chunk), len(centres.group_drifts), chunk), np.float32),
+        labels=np.zeros(n + LANES, np.int32),
+        upper=upper,
+        lower=np.zeros((-(-n // chunk), groups, chunk), np.float32),
         totals=np.zeros((k if totals else 0, d + EXTRA_TOTALS)),
-        floats=np.zeros((WORK_FLOATS, chunk + LANES), np.float32),
-        integers=np.zeros((WORK_INTEGERS, chunk + LANES), np.uint32),
+        found=np.empty((2, groups, chunk), np.float32),
+        picks=np.empty((2, chunk + LANES), np.uint32),
+        clusters=np.empty(chunk, np.int32),
     )
 
 
@@ -58,9 +59,10 @@ def _assign(
         rows, _ = sketched(rows_in(points, span), block_weights, frame)
         state = new_assignment(rows, centres, totals=False)
         assign_rows(rows, state, centres, frame, True)
+        labels = state.labels[: span.stop - span.start]
         if weights is None:
-            return state.labels, 0.0
-        return state.labels, own_distances(rows, centres, state.labels, NO_DISTANCES)
+            return labels, 0.0
+        return labels, own_distances(rows, centres, state.labels, NO_DISTANCES)
 
     blocks = map_threads(assign, block_spans(points, len(positions)))
     return [labels for labels, _ in blocks], [inertia for _, inertia in blocks]

@@ -5,6 +5,7 @@ import numpy as np
 from covey.algorithms.centres import NO_DISTANCES, new_assignment
 from covey.algorithms.sketching import dense_row, padded, sketched
 from covey.kernels.assignment import Assignment, assign_rows
+from covey.kernels.instructions import LANES
 from covey.kernels.seeding import RUN, Seeding, draw_row, try_centre, weigh_trials
 from covey.kernels.sketch import Centres, Frame, own_distances
 from covey.runtime.gate import Floats, Integers, Points
@@ -33,7 +34,7 @@ class Block:
         closest, reach = np.empty(size), np.empty(size, np.float32)
         closest[:n], closest[n:], reach[n:] = 1, 0, -np.inf
         masses = np.add.reduceat(self._rows.weights[:n], np.arange(0, n, RUN))
-        hopes = np.empty((trial_tiles, size), np.uint16)
+        hopes = np.zeros((trial_tiles, size), f"uint{LANES}")
         self._seeding = Seeding(
             closest, reach, self._shares, masses, hopes, np.empty(RUN, np.uint32)
         )
@@ -46,7 +47,7 @@ class Block:
     def keep_first(self, trials: Centres) -> float:
         """Take the first trial as the first centre, and return the inertia."""
         self._seeding.closest[: self._size] = np.inf
-        self._seeding.hopes[0] = 1
+        self._seeding.hopes[0, : self._size] = 1
         return self.try_centre(trials, 0, True)
 
     def weigh(self, trials: Centres) -> Floats:
@@ -68,7 +69,7 @@ class Block:
         return changed, self._assignment.totals
 
     def labels(self) -> Integers:
-        return self._assignment.labels
+        return self._assignment.labels[: self._size]
 
     def inertia(self, centres: Centres) -> float:
         return own_distances(self._rows, centres, self._assignment.labels, NO_DISTANCES)

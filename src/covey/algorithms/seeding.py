@@ -32,12 +32,12 @@ def seed_centres(
     `squares` is the sketch's sum of squares, and `heaviest` the largest weight.
     """
     d, count = len(frame.origin), 2 + int(math.log(k))
-    trials, positions = new_centres(count, d), np.zeros((count, d))
+    trials, positions = new_centres(count, frame), np.zeros((count, d))
     chosen = np.empty((k, d))
     draws = random_state.random_sample(1 + (k - 1) * count).tolist()
 
     masses = blocks.map(Block.start_seeding, len(trials.tiles))
-    shares = sum(masses) / heaviest
+    shares, units = sum(masses) / heaviest, frame.scale**2 / heaviest
     positions[:] = chosen[0] = _draw(blocks, masses, draws[0])
     move_centres(trials, positions, frame)
     masses = blocks.map(Block.keep_first, trials)
@@ -50,16 +50,19 @@ def seed_centres(
         first, *others = blocks.map(Block.weigh, trials)
         gains = sum(others, first).tolist()[:count]
 
-        # The sketch overstates a gain by at most this. Trials that close to the best are measured.
-        best = gains.index(max(gains))
-        doubt = frame.error * (squares + shares * float(trials.lengths[best])) + shares * float(
-            TINY
-        )
-        doubt += 2 * _SUM_ERROR * sum(masses) / heaviest * frame.scale**2
-        rivals = [trial for trial in range(count) if gains[trial] >= gains[best] - doubt]
-        if len(rivals) > 1:
-            saved = [sum(blocks.map(Block.try_centre, trials, trial, False)) for trial in rivals]
-            best = rivals[saved.index(max(saved))]
+        # The sketch overstates a gain by at most `doubt`. If that leaves a rival, trials are
+        # measured exactly, most promising first, until none of the rest can win.
+        best, *rivals = sorted(range(count), key=lambda trial: -gains[trial])
+        noise = _SUM_ERROR * sum(masses) * units + shares * float(TINY)
+        doubt = frame.error * (squares + shares * float(trials.lengths[best])) + 2 * noise
+        if gains[rivals[0]] >= gains[best] - doubt:
+            saved = sum(blocks.map(Block.try_centre, trials, best, False))
+            for rival in rivals:
+                if gains[rival] + noise < saved * units:
+                    break
+                theirs = sum(blocks.map(Block.try_centre, trials, rival, False))
+                if (theirs, -rival) > (saved, -best):
+                    best, saved = rival, theirs
 
         chosen[step] = positions[best]
         if step < k - 1:

@@ -1,17 +1,23 @@
 """Cuts points into blocks, and builds the sketches that the centre-based kernels work on."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from covey.kernels.instructions import LANES
+from covey.kernels.rows import PACKED_LENGTH
 from covey.kernels.seeding import RUN
 from covey.kernels.sketch import FAR, Centres, Frame, Rows, move_centres, sketch_rows
-from covey.kernels.vectors import LANES, aligned_empty
+from covey.kernels.vectors import aligned_empty
 from covey.runtime.gate import Floats, Points, SparseRows, frozen, largest_magnitude
 from covey.runtime.threads import split
 
 # The largest value is scaled to about 2**40: its square is far from both ends of float32.
 _SKETCH_EXPONENT = 40
+
+# Packing pays from about here, and beyond these widths it would blur too much.
+_PACKED_WIDTHS = range(32, 1 << 16)
 
 # The origin need only lie among the rows, so a median of this many will do.
 _ORIGIN_ROWS = 63
@@ -80,13 +86,22 @@ def frame_for(points: Points, centres: Floats | None = None) -> Frame:
         origin, terms = sample[len(sample) // 2].astype(np.float64), d
     # One rounding for each term of a product, and a dozen for the inputs, lengths and sums.
     rounding = min((terms + 12) * 2.0**-24, 1 - 2.0**-24)
+    if packed := not isinstance(points, SparseRows) and d in _PACKED_WIDTHS:
+        # Packed products are exact, but each value of either side is off by up to half a unit.
+        blur = 0.5 * math.sqrt(d) / PACKED_LENGTH
+        rounding = blur * (2 + blur) + 16 * 2.0**-24
     scale = math.ldexp(1.0, _SKETCH_EXPONENT - math.frexp(magnitude)[1])
-    return Frame(origin, scale, rounding, 2 * rounding / (1 - rounding))
+    return Frame(origin, scale, rounding, 2 * rounding / (1 - rounding), packed)
 
 
 def padded(n: int) -> int:
     """`n`, rounded up to whole runs."""
     return -(-n // RUN) * RUN
+
+
+def _dense_sketch(n: int, frame: Frame) -> Any:
+    d = len(frame.origin)
+    return np.empty((n, (d + 1) // 2 + 1), np.int32) if frame.packed else np.empty((n, d), np.float32)
 
 
 def sketched(points: Points, weights: Floats, frame: Frame) -> tuple[Rows, Floats]:
@@ -96,28 +111,29 @@ def sketched(points: Points, weights: Floats, frame: Frame) -> tuple[Rows, Float
     if isinstance(points, SparseRows):
         sketch = points._replace(values=np.empty(len(points.values), np.float32))
     else:
-        sketch = np.empty((n, d), np.float32)
-    rows = Rows(points, sketch, np.empty(n, np.float32), weights)
+        sketch = _dense_sketch(n, frame)
+    rows = Rows(points, sketch, np.zeros(n + LANES, np.float32), weights)
     moments = np.zeros(d + 1)
     moments[d] = sketch_rows(rows, frame, moments)
     return rows, moments
 
 
-def new_centres(k: int, d: int, width: int = 0) -> Centres:
+def new_centres(k: int, frame: Frame, width: int = 0) -> Centres:
     """Room for `k` centres, grouped to suit rows that store `width` values."""
     tiles = -(-k // LANES)
     tiles_per_group = -(-tiles // max(1, width // _COLUMNS_PER_GROUP))
     group_bits = (tiles_per_group * LANES - 1).bit_length()
-    laid = aligned_empty((tiles, d, LANES), np.float32)
+    d, sketch = len(frame.origin), _dense_sketch(k, frame)
+    laid = aligned_empty((tiles, sketch.shape[1], LANES), sketch.dtype)
     laid[-1] = 0
     lengths = np.empty(tiles * LANES, np.float32)
     lengths[k:] = FAR
     drifts = np.empty(k, np.float32), np.empty(((k - 1) >> group_bits) + 1, np.float32)
-    return Centres(np.zeros((k, d)), np.empty(k), laid, lengths, *drifts, group_bits)
+    return Centres(np.zeros((k, d)), np.empty(k), sketch, np.zeros(d), laid, lengths, *drifts, group_bits)
 
 
 def centres_at(positions: Floats, frame: Frame, width: int) -> Centres:
     """Centres at `positions`, grouped to suit rows that store `width` values."""
-    centres = new_centres(positions.shape[0], positions.shape[1], width)
+    centres = new_centres(len(positions), frame, width)
     move_centres(centres, np.array(positions, np.float64, order="C"), frame)
     return centres

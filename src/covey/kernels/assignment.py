@@ -9,27 +9,30 @@ close calls are measured in float64. Of centres equally near, the first wins.
 import math
 from typing import NamedTuple
 
-import numpy as np
-from numba import float32, uint32, uintp
+from numba import float32, uintp
 
-from covey.kernels.reductions import tag_of, tagged, two_smallest
+from covey.kernels.instructions import HEIGHT, LANES
+from covey.kernels.masks import append_lanes
+from covey.kernels.reductions import lane_of, tagged, tags_of, two_smallest
 from covey.kernels.rows import add_row, exact_distance
 from covey.kernels.sketch import FAR, GROW, SHRINK, TINY, Centres, Frame, Rows
 from covey.kernels.tiles import products
 from covey.kernels.vectors import (
-    HEIGHT,
-    LANES,
     column,
+    gather,
+    keep_loops,
     load,
     maximum,
     minimum,
+    multiply_add,
     panel_like,
     square_root,
     store,
     vector_like,
+    where,
 )
 from covey.runtime.gate import Floats, Integers
-from covey.runtime.jit import kernel
+from covey.runtime.jit import kernel, phase
 
 # Sums that rows have left keep the rounding errors of those rows. They are counted afresh when
 # what is left falls below this share of what has gone, with ten good digits to spare.
@@ -39,160 +42,189 @@ _WORN = 1e-6
 # level below which each of the two is worn out.
 EXTRA_TOTALS = 4
 
-# The rows of the work space. The first are indexed by a row's place in its chunk, the second by
-# its place among those picked for a group.
-_BEST, _RUNNER_UP, _BESIDE_BEST = range(3)
-_LENGTH, _FIRST, _SECOND, _FIRST_ROOT, _SECOND_ROOT = range(3, 8)
-WORK_FLOATS = 8
-_ACTIVE, _GROUP = range(2)
-_PICKED = 2
-WORK_INTEGERS = 3
-
-_ZERO = np.float32(0)
-
 
 class Assignment(NamedTuple):
-    """What a block remembers between steps.
+    """What a block remembers between steps, and its work space.
 
     Rows are worked in chunks that fit the cache, and `lower` is indexed by chunk, group and row.
-    `totals` has a row for each cluster, or none if only labels are wanted.
+    `labels` and `upper` run on for a vector, where `upper` is minus infinity. `totals` has a row for
+    each cluster, or none if only labels are wanted.
+
+    For the rows of one chunk, `found` holds the least and second least sketched distance in each
+    group, `picks` holds two lists of rows, and `clusters` first own groups and then new labels.
     """
 
     labels: Integers
     upper: Floats
     lower: Floats
     totals: Floats
-    floats: Floats
-    integers: Integers
+    found: Floats
+    picks: Integers
+    clusters: Integers
 
 
 @kernel
 def assign_rows(rows: Rows, state: Assignment, centres: Centres, frame: Frame, fresh: bool) -> int:
     """Bring labels and totals up to date with the centres. Return how many rows changed cluster.
 
-    If `fresh`, the state holds nothing yet but totals of zero.
+    If `fresh`, no row is in the totals yet, and `upper` is infinite.
     """
-    labels, upper, lower, totals, floats, integers = state
-    chunks, groups, chunk_rows = lower.shape
-    k, d = centres.exact.shape
-    bits = centres.group_bits
-    mask = (1 << bits) - 1
-    blur = float32((mask + 8) * 2.0**-23)  # what tagging can do to a value, and a few roundings
-    widen, narrow = float32(1 + 2 * blur), float32(1 - blur)
-    error = float32(frame.error)
+    keep_loops()
+    chunks, groups, chunk_rows = state.lower.shape
+    longest = float32(0)
+    for j in range(len(centres.exact)):
+        longest = centres.lengths[j] if centres.lengths[j] > longest else longest
     changed = 0
     for chunk in range(chunks):
         start = chunk * chunk_rows
-        size = len(labels) - start if chunk == chunks - 1 else chunk_rows
-
-        # Loosen the bounds by the centres' drift, and list the rows whose bounds now overlap.
-        active = 0
-        if fresh:
-            for r in range(size):
-                integers[_ACTIVE, r] = r
-            active = size
-        else:
-            for r in range(0, size, LANES):
-                nearest = vector_like(lower, FAR)
-                for group in range(groups):
-                    bound = (load(lower, (chunk, group, r)) - centres.group_drifts[group]) * SHRINK
-                    store(lower, (chunk, group, r), bound)
-                    nearest = minimum(nearest, bound)
-                store(floats, (_BEST, r), nearest)
-            for r in range(size):
-                i = uintp(start + r)
-                reach = (upper[i] + centres.drifts[uint32(labels[i])]) * GROW
-                upper[i] = reach
-                integers[_ACTIVE, uintp(active)] = r
-                active += floats[_BEST, r] <= reach
-        for a in range(active):
-            r = integers[_ACTIVE, a]
-            floats[_BEST, r] = FAR
-            floats[_RUNNER_UP, r] = FAR
-            if not fresh:
-                # A row's own group is always searched, to tighten its upper bound.
-                lower[chunk, uint32(labels[uintp(start + r)] >> bits), r] = 0
-
+        size = rows.exact.shape[0] - start if chunk == chunks - 1 else chunk_rows
+        _loosen(state, centres, chunk, start, size)
         for group in range(groups):
-            picked = 0
-            for a in range(active):
-                r = integers[_ACTIVE, a]
-                i = uintp(start + r)
-                integers[_PICKED, uintp(picked)] = i
-                floats[_LENGTH, uintp(picked)] = rows.lengths[i]
-                picked += fresh | (lower[chunk, group, r] <= upper[i])
+            _search(rows, state, centres, chunk, start, size, group)
+        close, moving = _decide(rows, state, centres, frame, chunk, start, size, longest, fresh)
+        for p in range(close):
+            _measure_exactly(rows, state, centres, frame, chunk, start, state.picks[0, p])
+        changed += _move(rows, state, frame, start, moving, fresh)
+    return changed
 
-            first_tile = (group << bits) // LANES
-            last_tile = ((group + 1) << bits) // LANES if group < groups - 1 else len(centres.tiles)
-            for p in range(0, picked, HEIGHT):
-                first = second = panel_like(floats, FAR)
-                for t in range(first_tile, last_tile):
-                    found = products(rows.sketch, (integers, (_PICKED, p)), centres.tiles, t)
-                    found = found + load(centres.lengths, t * LANES) + column(floats, (_LENGTH, p))
-                    found = tagged(found, (t - first_tile) * LANES, mask)
-                    second = minimum(second, maximum(first, found))
-                    first = minimum(first, found)
-                smallest, next_smallest = two_smallest(first, second)
-                store(floats, (_FIRST, p), smallest)
-                store(floats, (_SECOND, p), next_smallest)
-                store(floats, (_FIRST_ROOT, p), square_root(maximum(smallest * narrow, 0)))
-                store(floats, (_SECOND_ROOT, p), square_root(maximum(next_smallest * narrow, 0)))
 
-            for p in range(picked):
-                r = uint32(integers[_PICKED, p] - start)
-                lower[chunk, group, r] = floats[_FIRST_ROOT, p]
-                beaten = floats[_FIRST, p]
-                if beaten < floats[_BEST, r]:
-                    beaten = floats[_BEST, r]
-                    beaten = floats[_SECOND, p] if floats[_SECOND, p] < beaten else beaten
-                    floats[_BEST, r] = floats[_FIRST, p]
-                    floats[_BESIDE_BEST, r] = floats[_SECOND_ROOT, p]
-                    integers[_GROUP, r] = group
-                known = floats[_RUNNER_UP, r]
-                floats[_RUNNER_UP, r] = beaten if beaten < known else known
+@phase
+def _loosen(state: Assignment, centres: Centres, chunk: int, start: int, size: int) -> None:
+    """Widen the bounds by the centres' drift. Note the own group of rows whose bounds now meet."""
+    keep_loops()
+    for r in range(0, size, LANES):
+        labels = load(state.labels, start + r)
+        upper = (load(state.upper, start + r) + gather(centres.drifts, labels)) * GROW
+        store(state.upper, start + r, upper)
+        nearest = vector_like(state.lower, FAR)
+        for group in range(state.lower.shape[1]):
+            lower = (load(state.lower, (chunk, group, r)) - centres.group_drifts[group]) * SHRINK
+            store(state.lower, (chunk, group, r), lower)
+            nearest = minimum(nearest, lower)
+        store(state.clusters, r, where(nearest <= upper, labels >> centres.group_bits, -1))
 
-        for a in range(active):
-            r = integers[_ACTIVE, a]
-            i = uintp(start + r)
-            best, home = floats[_BEST, r], integers[_GROUP, r]
-            label = (home << bits) + tag_of(best, mask)
-            ceiling = error * (rows.lengths[i] + centres.lengths[uintp(label)]) + TINY
-            ceiling += (best if best > _ZERO else _ZERO) * widen
-            upper[i] = math.sqrt(ceiling)
-            if floats[_RUNNER_UP, r] * narrow > ceiling:
-                lower[chunk, home, r] = floats[_BESIDE_BEST, r]
-            else:
-                # A close call: measure every centre of every group that is still in the running.
-                least, beside = math.inf, math.inf
-                for group in range(groups):
-                    if lower[chunk, group, r] > upper[i]:
-                        continue
-                    near, next_near, nearest_centre = math.inf, math.inf, 0
-                    for j in range(group << bits, (group + 1) << bits if group < groups - 1 else k):
-                        distance = exact_distance(
-                            rows.exact, i, centres.exact, centres.exact_lengths, j
-                        )
-                        if distance < near:
-                            near, next_near, nearest_centre = distance, near, j
-                        elif distance < next_near:
-                            next_near = distance
-                    lower[chunk, group, r] = math.sqrt(near) * frame.scale * SHRINK
-                    if near < least:
-                        least, beside, label = near, next_near, nearest_centre
-                upper[i] = math.sqrt(least * frame.scale * frame.scale + TINY) * GROW
-                lower[chunk, label >> bits, r] = math.sqrt(beside) * frame.scale * SHRINK
 
-            if fresh or label != labels[i]:
-                changed += 1
-                for leaves in range(0 if len(totals) == 0 else 1 if fresh else 2):
-                    j = uintp(labels[i] if leaves else label)
-                    weight = -rows.weights[i] if leaves else rows.weights[i]
-                    spread = weight * (rows.lengths[i] + TINY)
-                    add_row(rows.exact, i, weight, frame.origin, totals, j)
-                    totals[j, uintp(d)] += weight
-                    totals[j, uintp(d + 1)] += spread
-                    if leaves:
-                        totals[j, uintp(d + 2)] -= weight * _WORN
-                        totals[j, uintp(d + 3)] -= spread * _WORN * _WORN
-                labels[i] = label
+@phase
+def _search(
+    rows: Rows, state: Assignment, centres: Centres, chunk: int, start: int, size: int, group: int
+) -> None:
+    """Fill in `found` for the rows that may belong in a group, or already do. Others get `FAR`."""
+    keep_loops()
+    picks, found, bits = state.picks, state.found, centres.group_bits
+    count = 0
+    for r in range(0, size, LANES):
+        meets = load(state.lower, (chunk, group, r)) <= load(state.upper, start + r)
+        count += append_lanes(picks, (0, count), meets | (load(state.clusters, r) == group), start + r)
+        store(found, (0, group, r), vector_like(found, FAR))
+        store(found, (1, group, r), vector_like(found, FAR))
+    if count:
+        store(picks, (0, count), vector_like(picks, picks[0, uintp(count - 1)]))
+
+    first_tile, last_tile = (group << bits) // LANES, ((group + 1) << bits) // LANES
+    last_tile = last_tile if last_tile < len(centres.tiles) else len(centres.tiles)
+    twice_less = vector_like(found, -2)
+    for p in range(0, count, HEIGHT):
+        picked = picks, (0, p)
+        first = second = panel_like(found, FAR)
+        for t in range(first_tile, last_tile):
+            keys = products(rows.sketch, picked, centres.tiles, t)
+            keys = multiply_add(keys, twice_less, load(centres.lengths, t * LANES))
+            keys = tagged(keys + column(rows.lengths, picked), (t - first_tile) * LANES, (1 << bits) - 1)
+            second = minimum(second, maximum(first, keys))
+            first = minimum(first, keys)
+        least, next_least = two_smallest(first, second)
+        for lane in range(HEIGHT):
+            r = picks[0, uintp(p + lane)] - start
+            found[0, uintp(group), uintp(r)] = lane_of(least, lane)
+            found[1, uintp(group), uintp(r)] = lane_of(next_least, lane)
+
+
+@phase
+def _decide(
+    rows: Rows, state: Assignment, centres: Centres, frame: Frame, chunk: int, start: int, size: int, longest: float, fresh: bool,
+) -> tuple[int, int]:
+    """Turn `found` into new labels and bounds. List the close calls, and the rows that may move."""
+    keep_loops()
+    found, bits = state.found, centres.group_bits
+    blur = ((1 << bits) + 8) * 2.0**-23  # what tagging can do to a value, and a few roundings
+    close = moving = 0
+    for r in range(0, size, LANES):
+        best = runner_up = vector_like(found, FAR)
+        labels = vector_like(state.labels, 0)
+        for group in range(found.shape[1]):
+            least = load(found, (0, group, r))
+            beaten = minimum(maximum(best, least), load(found, (1, group, r)))
+            runner_up = minimum(runner_up, beaten)
+            labels = where(least < best, tags_of(least, (1 << bits) - 1) + (group << bits), labels)
+            best = minimum(best, least)
+        for group in range(found.shape[1]):
+            least = load(found, (0, group, r))
+            other = where(labels >> bits == group, load(found, (1, group, r)), least)
+            lower = square_root(maximum(other * (1 - blur), 0))
+            lower = where(least < FAR, lower, load(state.lower, (chunk, group, r)))
+            store(state.lower, (chunk, group, r), lower)
+
+        # The winner is no longer than the longest centre, nor than the row and their distance.
+        searched, length = best < FAR, load(rows.lengths, start + r)
+        best = maximum(best, 0) * (1 + 2 * blur)
+        lengths = length + minimum((length + best) * 3, longest)
+        ceiling = best + lengths * frame.error + TINY
+        upper = where(searched, square_root(ceiling), load(state.upper, start + r))
+        store(state.upper, start + r, upper)
+        store(state.clusters, r, labels)
+        unsure = searched & (runner_up * (1 - blur) <= ceiling)
+        before = vector_like(state.labels, -1) if fresh else load(state.labels, start + r)
+        close += append_lanes(state.picks, (0, close), unsure, r)
+        moving += append_lanes(state.picks, (1, moving), unsure | searched & (labels != before), r)
+    return close, moving
+
+
+@phase
+def _measure_exactly(
+    rows: Rows, state: Assignment, centres: Centres, frame: Frame, chunk: int, start: int, r: int
+) -> None:
+    """Settle a close call, by measuring every centre of every group that is still in the running."""
+    i, bits, k = uintp(start + r), centres.group_bits, len(centres.exact)
+    home, label = state.clusters[r] >> bits, 0
+    least = beside = math.inf
+    for group in range(state.lower.shape[1]):
+        if group != home and state.lower[chunk, group, r] > state.upper[i]:
+            continue
+        near, next_near, nearest = math.inf, math.inf, 0
+        for j in range(group << bits, (group + 1) << bits if (group + 1) << bits < k else k):
+            distance = exact_distance(rows.exact, i, centres.exact, centres.exact_lengths, j)
+            if distance < near:
+                near, next_near, nearest = distance, near, j
+            elif distance < next_near:
+                next_near = distance
+        state.lower[chunk, group, r] = math.sqrt(near) * frame.scale * SHRINK
+        if near < least:
+            least, beside, label = near, next_near, nearest
+    state.clusters[r] = label
+    state.upper[i] = math.sqrt(least * frame.scale * frame.scale + TINY) * GROW
+    state.lower[chunk, label >> bits, r] = math.sqrt(beside) * frame.scale * SHRINK
+
+
+@phase
+def _move(rows: Rows, state: Assignment, frame: Frame, start: int, count: int, fresh: bool) -> int:
+    """Give the listed rows their new labels, in the totals too. Return how many changed."""
+    totals, d = state.totals, uintp(rows.exact.shape[1])
+    changed = 0
+    for p in range(count):
+        r = state.picks[1, p]
+        i = uintp(start + r)
+        old, new = state.labels[i], state.clusters[r]
+        if old == new and not fresh:
+            continue
+        state.labels[i] = new
+        changed += 1
+        for leaves in range(0 if len(totals) == 0 else 1 if fresh else 2):
+            j, weight = uintp(old if leaves else new), -rows.weights[i] if leaves else rows.weights[i]
+            spread = weight * (rows.lengths[i] + TINY)
+            add_row(rows.exact, i, weight, frame.origin, totals, j)
+            totals[j, d] += weight
+            totals[j, d + uintp(1)] += spread
+            if leaves:
+                totals[j, d + uintp(2)] -= weight * _WORN
+                totals[j, d + uintp(3)] -= spread * _WORN * _WORN
     return changed

@@ -2,8 +2,9 @@
 
 from numba import uintp
 
+from covey.kernels.instructions import HEIGHT
 from covey.kernels.tiles import squared_distances
-from covey.kernels.vectors import HEIGHT, square_root, store
+from covey.kernels.vectors import square_root, store
 from covey.runtime.gate import Floats
 from covey.runtime.jit import kernel
 

@@ -1,4 +1,4 @@
-"""Operations across the lanes or the rows of a panel: sums, the two smallest values, sign masks."""
+"""Operations across the lanes or the rows of a panel: sums, and the smallest with its place."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -8,7 +8,16 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from covey.kernels.vectors import HEIGHT, I32, Vectors, address, greater, lesser, shuffle, splat
+from covey.kernels.instructions import (
+    HEIGHT,
+    I32,
+    Vectors,
+    greater,
+    lesser,
+    registers_of,
+    shuffle,
+    splat,
+)
 
 
 def _across_lanes(
@@ -115,22 +124,6 @@ def lane_of(_: Any, vector: Any, lane: Any) -> Any:
 
 
 @intrinsic
-def store_signs(_: Any, masks: Any, index: Any, panel: Any) -> Any:
-    """From `masks[index]` on, write an integer for each row with a bit set for negative lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        start = address(context, builder, signature, args, HEIGHT)
-        integers = ir.VectorType(ir.IntType(panel.dtype.bitwidth), panel.width)
-        for row, register in enumerate(cgutils.unpack_tuple(builder, args[2])):
-            signs = builder.icmp_signed("<", builder.bitcast(register, integers), integers(None))
-            mask = builder.bitcast(signs, ir.IntType(panel.width))
-            mask = builder.zext(mask, ir.IntType(masks.dtype.bitwidth))
-            builder.store(mask, cgutils.gep(builder, start, row))
-
-    return types.none(masks, index, panel), emit
-
-
-@intrinsic
 def tagged(_: Any, panel: Any, first: Any, mask: Any) -> Any:
     """Overwrite the bits of `mask` in each float32 with its lane's number, counted from `first`.
 
@@ -153,10 +146,13 @@ def tagged(_: Any, panel: Any, first: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def tag_of(_: Any, value: Any, mask: Any) -> Any:
-    """The position that `tagged` wrote into a float32."""
+def tags_of(_: Any, vector: Any, mask: Any) -> Any:
+    """The positions that `tagged` wrote into a vector."""
+    kind = Vectors(types.int32, 1, vector.width)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.and_(builder.zext(builder.bitcast(args[0], I32), args[1].type), args[1])
+        bits = builder.bitcast(builder.extract_value(args[0], 0), kind.register)
+        (kept,) = registers_of(context, builder, args[1], mask, kind)
+        return cgutils.pack_array(builder, [builder.and_(bits, kept)])
 
-    return types.int64(types.float32, types.int64), emit
+    return kind(vector, mask), emit

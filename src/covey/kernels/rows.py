@@ -1,23 +1,37 @@
 """Float64 arithmetic on one row, dense or sparse, so that the kernels above it are written once."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
-from numba import float32, float64, types, uintp
+import numpy as np
+from numba import float32, float64, int32, types, uintp
 from numba.extending import overload
 
-from covey.runtime.gate import Floats, SparseRows
+from covey.runtime.gate import Floats, Integers, SparseRows
 from covey.runtime.jit import INNER_OPTIONS
 
 # A sum over columns may be taken in any order, which lets it use vectors.
 _OPTIONS = {**INNER_OPTIONS, "fastmath": {"reassoc", "contract"}}
 
 
-def _by_layout(dense: Callable[..., Any], sparse: Callable[..., Any]) -> Callable[..., Any]:
-    """The function that is `dense` when its first argument is an array, and otherwise `sparse`."""
+# A packed row is this many units long, so that no value or product overflows.
+PACKED_LENGTH = 32760
 
-    def choose(points: Any, *_: Any) -> Callable[..., Any]:
-        return dense if isinstance(points, types.Array) else sparse
+# Rows shorter than this many units are lost in underflow anyway.
+_SMALLEST_UNIT = 2.0**-120
+
+Step = Callable[..., Any]
+
+
+def _by_layout(dense: Step, sparse: Step, packed: Step | None = None) -> Step:
+    """The function that is `sparse` for sparse rows, and `packed` if given an int32 array."""
+
+    def choose(points: Any, *others: Any) -> Step:
+        if not isinstance(points, types.Array):
+            return sparse
+        is_packed = any(getattr(other, "dtype", None) == types.int32 for other in others)
+        return packed if packed and is_packed else dense
 
     overload(dense, jit_options=_OPTIONS, strict=False)(choose)
     return dense
@@ -65,6 +79,26 @@ def _dense_round(
     return norm
 
 
+def _packed_round(
+    points: Floats, i: int, origin: Floats, scale: float, rounded: Integers, sums: Floats
+) -> float:
+    d, norm = points.shape[1], 0.0
+    for c in range(d):
+        value = (points[i, c] - origin[c]) * scale
+        sums[c] += value
+        norm += value * value
+    unit = float32(max(math.sqrt(norm) / PACKED_LENGTH, _SMALLEST_UNIT))
+    steps = scale / unit
+    row = rounded[i]
+    halves = row.view(np.int16)
+    for c in range(d):
+        halves[c] = int32(np.rint((points[i, c] - origin[c]) * steps))
+    if d % 2:
+        halves[d] = 0
+    row.view(np.float32)[len(row) - 1] = unit
+    return norm
+
+
 def _sparse_round(
     points: SparseRows, i: int, origin: Floats, scale: float, rounded: SparseRows, sums: Floats
 ) -> float:
@@ -83,6 +117,6 @@ exact_distance = _by_layout(_dense_distance, _sparse_distance)
 # Adds row i, less `origin` and times `weight`, to `sums[j]`. Sparse rows have their origin at zero.
 add_row = _by_layout(_dense_add, _sparse_add)
 
-# Writes row i, less `origin` and times `scale`, to `rounded` in float32, adds it to `sums`, and
+# Writes row i, less `origin` and times `scale`, to `rounded`, adds it to `sums`, and
 # returns its squared length.
-round_row = _by_layout(_dense_round, _sparse_round)
+round_row = _by_layout(_dense_round, _sparse_round, _packed_round)

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 from numba import uintp
 
-from covey.kernels.reductions import lane_of, lane_sums, store_signs, total
+from covey.kernels.instructions import HEIGHT, LANES
+from covey.kernels.masks import WORD, lowest_bit, rows_with_bit, store_masks
+from covey.kernels.reductions import lane_of, lane_sums, total
 from covey.kernels.rows import exact_distance
 from covey.kernels.sketch import GROW, TINY, Centres, Frame, Rows
 from covey.kernels.tiles import products
 from covey.kernels.vectors import (
-    HEIGHT,
-    LANES,
     column,
+    keep_loops,
     load,
     minimum,
     multiply_add,
@@ -73,16 +74,16 @@ def weigh_trials(rows: Rows, state: Seeding, trials: Centres, gains: Floats) -> 
 
     The gains are in the units of the sketch and of `shares`.
     """
-    n = rows.exact.shape[0]
+    keep_loops()
+    n, twice_less = rows.exact.shape[0], vector_like(trials.lengths, -2)
     for start in range(0, n, RUN):
         for t in range(len(trials.tiles)):
             lengths = load(trials.lengths, t * LANES)
             change = vector_like(trials.lengths, 0)
             for i in range(start, start + RUN if start + RUN < n else n, HEIGHT):
-                excess = (
-                    products(rows.sketch, i, trials.tiles, t) + lengths - column(state.reach, i)
-                )
-                store_signs(state.hopes, (t, i), excess)
+                excess = multiply_add(products(rows.sketch, i, trials.tiles, t), twice_less, lengths)
+                excess = excess - column(state.reach, i)
+                store_masks(state.hopes, (t, i), excess < 0)
                 change = change + lane_sums(minimum(excess, 0) * column(state.shares, i))
             for lane in range(LANES):
                 gains[t * LANES + lane] -= lane_of(change, lane)
@@ -93,16 +94,18 @@ def try_centre(
     rows: Rows, state: Seeding, trials: Centres, frame: Frame, j: int, keep: bool
 ) -> float:
     """Return the inertia that trial `j` saves, exactly; or `keep` it, and return what is left."""
-    n = rows.exact.shape[0]
-    t, lane = uintp(j // LANES), j % LANES
+    t, lane = j // LANES, j % LANES
     units = frame.scale * frame.scale * GROW
     saved = left = 0.0
     for run in range(len(state.masses)):
         start = run * RUN
         count = 0
-        for i in range(start, start + RUN if start + RUN < n else n):
-            state.picked[uintp(count)] = i
-            count += (state.hopes[t, uintp(i)] >> lane) & 1
+        for i in range(start, start + RUN, WORD):
+            hopeful = rows_with_bit(state.hopes, (t, i), lane)
+            while hopeful:
+                state.picked[uintp(count)] = i + lowest_bit(hopeful)
+                hopeful &= hopeful - 1
+                count += 1
         for p in range(count):
             row = state.picked[p]
             distance = exact_distance(rows.exact, row, trials.exact, trials.exact_lengths, j)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from numba import uintp
 
+from covey.kernels.instructions import HEIGHT
 from covey.kernels.reductions import lane_sums, row_sums
 from covey.kernels.tiles import squared_distances
 from covey.kernels.vectors import (
-    HEIGHT,
     column,
     load,
     multiply_add,

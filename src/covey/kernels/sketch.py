@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import uintp
 
+from covey.kernels.instructions import LANES
 from covey.kernels.rows import exact_distance, round_row
-from covey.kernels.vectors import LANES
 from covey.runtime.gate import Floats, Integers, Points
 from covey.runtime.jit import kernel
 
@@ -36,10 +36,11 @@ class Frame(NamedTuple):
     scale: float
     rounding: float
     error: float
+    packed: bool
 
 
 class Rows(NamedTuple):
-    """A block of rows. `weights` may run on past the last row."""
+    """A block of rows. `lengths` and `weights` may run on past the last row."""
 
     exact: Points
     sketch: Points
@@ -50,11 +51,13 @@ class Rows(NamedTuple):
 class Centres(NamedTuple):
     """Centres, and how far each went at its last move, in the sketch's units.
 
-    `tiles` holds the sketch times -2. Consecutive centres form groups of `2**group_bits`.
+    `tiles` is the sketch again, and `sums` is work space. Consecutive centres form groups of `2**group_bits`.
     """
 
     exact: Floats
     exact_lengths: Floats
+    sketch: Floats
+    sums: Floats
     tiles: Floats
     lengths: Floats
     drifts: Floats
@@ -76,27 +79,24 @@ def sketch_rows(rows: Rows, frame: Frame, sums: Floats) -> float:
 @kernel
 def move_centres(centres: Centres, positions: Floats, frame: Frame) -> float:
     """Put the centres at `positions`. Return the sum of the squared distances that they moved."""
-    k, d = positions.shape
     moved = 0.0
-    for group in range(len(centres.group_drifts)):
-        centres.group_drifts[group] = 0
-    for j in range(k):
-        shift = exact_length = length = 0.0
-        for c in range(d):
-            value = positions[j, c]
-            step = value - centres.exact[j, c]
-            sketched = (value - frame.origin[c]) * frame.scale
-            centres.exact[j, c] = value
-            centres.tiles[uintp(j // LANES), c, uintp(j % LANES)] = -2 * sketched
-            shift += step * step
-            exact_length += value * value
-            length += sketched * sketched
-        centres.exact_lengths[j] = exact_length
-        centres.lengths[j] = length * (1 - frame.rounding)
-        centres.drifts[j] = math.sqrt(shift) * frame.scale * GROW
-        if centres.drifts[j] > centres.group_drifts[j >> centres.group_bits]:
-            centres.group_drifts[j >> centres.group_bits] = centres.drifts[j]
+    for j in range(len(positions)):
+        shift = exact_distance(positions, j, centres.exact, centres.exact_lengths, j)
         moved += shift
+        drift, group = math.sqrt(shift) * frame.scale * GROW, uintp(j >> centres.group_bits)
+        centres.drifts[j] = drift
+        if j == group << centres.group_bits or drift > centres.group_drifts[group]:
+            centres.group_drifts[group] = drift
+
+        length = round_row(positions, j, frame.origin, frame.scale, centres.sketch, centres.sums)
+        centres.lengths[j] = length * (1 - frame.rounding)
+        for c in range(centres.sketch.shape[1]):
+            centres.tiles[uintp(j // LANES), c, uintp(j % LANES)] = centres.sketch[j, c]
+        length = 0.0
+        for c in range(positions.shape[1]):
+            centres.exact[j, c] = positions[j, c]
+            length += positions[j, c] * positions[j, c]
+        centres.exact_lengths[j] = length
     return moved
 
 
@@ -104,7 +104,7 @@ def move_centres(centres: Centres, positions: Floats, frame: Frame) -> float:
 def own_distances(rows: Rows, centres: Centres, labels: Integers, distances: Floats) -> float:
     """Return the inertia. Write each row's squared distance to its centre, if there is room."""
     inertia = 0.0
-    for i in range(len(labels)):
+    for i in range(rows.exact.shape[0]):
         distance = exact_distance(rows.exact, i, centres.exact, centres.exact_lengths, labels[i])
         inertia += rows.weights[i] * distance
         if i < len(distances):

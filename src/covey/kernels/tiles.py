@@ -4,31 +4,41 @@ A tile holds one vector's worth of points column by column, so `tiles[t, c]` is 
 `c` of the points of tile `t`. A row's value is repeated across a register and meets all of them in
 one instruction. The result is a panel, with a row for each row and a lane for each point.
 
-Every measure is called as `measure(points, rows, tiles, t)`. `points` is an array or `SparseRows`
-of the tiles' float type. `rows` is either the first of `HEIGHT` consecutive rows, where the last
-row of `points` stands in for those past it, or `(picks, at)` for the rows `picks[at : at + HEIGHT]`.
+Every measure is called as `measure(points, rows, tiles, t)`, where `points` has the tiles' number
+type. `rows` is the first of `HEIGHT` consecutive rows, with the last row repeated past the end, or
+`(picks, index)` for the rows numbered from `picks[index]` on.
+
+`products` also takes `SparseRows`, and packed rows, which halve the memory and the instructions.
+A packed row is int32: pairs of 16-bit integers, then the float32 unit that they count in.
 """
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from covey.kernels.vectors import (
+from covey.kernels.instructions import (
     HEIGHT,
+    I32,
     VECTOR_BYTES,
     Vectors,
-    address,
-    aligned_empty,
     call_llvm,
-    emit_prefetch,
+    fetch_ahead,
+    row_numbers,
+    shuffle,
     splat,
 )
+from covey.kernels.vectors import aligned_empty
 from covey.runtime.gate import Floats
 
 Term = Callable[[Any, Any, Any, Any], Any]
+Fold = Callable[[int, Any, Any], None]
+
+# Consecutive rows are fetched from memory this many panels before their turn.
+_PANELS_AHEAD = 4
 
 
 def tile_width(dtype: Any) -> int:
@@ -47,31 +57,16 @@ def tiles_of(points: Floats) -> Floats:
     return tiles
 
 
-def _row_numbers(context: Any, builder: Any, kind: Any, rows: Any, count: Any) -> list[Any]:
-    if isinstance(kind, types.Integer):
-        first, last = (
-            context.cast(builder, rows, kind, types.intp),
-            builder.sub(count, count.type(1)),
-        )
-        wanted = [builder.add(first, first.type(step)) for step in range(HEIGHT)]
-        return [builder.select(builder.icmp_signed("<", row, last), row, last) for row in wanted]
-    picks = address(
-        context, builder, types.none(*kind), cgutils.unpack_tuple(builder, rows), HEIGHT
-    )
-    picked = [builder.load(cgutils.gep(builder, picks, step)) for step in range(HEIGHT)]
-    numbers = [context.cast(builder, row, kind[0].dtype, types.intp) for row in picked]
-    if context.enable_boundscheck:
-        for number in numbers:
-            cgutils.do_boundscheck(context, builder, number, count)
-    return numbers
+def _measure(term: Term, *, linear: bool = False) -> Any:
+    """Make the measure that folds `term(builder, so_far, row_value, tile_values)` over columns.
 
-
-def _measure(term: Term, *, skips_zeros: bool = False) -> Any:
-    """Make the measure that folds `term(builder, so_far, row_value, tile_values)` over columns."""
+    Only a `linear` term can skip zeros or take a factor out, as sparse and packed rows need.
+    """
 
     @intrinsic
     def measure(_: Any, points: Any, rows: Any, tiles: Any, t: Any) -> Any:
-        panel = Vectors(tiles.dtype, HEIGHT)
+        packed = tiles.dtype == types.int32
+        register = Vectors(tiles.dtype).register
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             laid = context.make_array(tiles)(context, builder, args[2])
@@ -79,53 +74,66 @@ def _measure(term: Term, *, skips_zeros: bool = False) -> Any:
             index = context.cast(builder, args[3], t, types.intp)
             if context.enable_boundscheck:
                 cgutils.do_boundscheck(context, builder, index, count)
-            tile = builder.bitcast(laid.data, panel.register.as_pointer())
+            tile = builder.bitcast(laid.data, register.as_pointer())
             tile = builder.gep(tile, [builder.mul(index, d)])
-            sums = [cgutils.alloca_once_value(builder, panel.register(None)) for _ in range(HEIGHT)]
+            sums = [cgutils.alloca_once_value(builder, register(None)) for _ in range(HEIGHT)]
 
-            def fold(row: int, value: Any, column: Any) -> None:
-                others = builder.load(builder.gep(tile, [column]), align=1)
-                repeated = splat(builder, builder.load(value), panel.width)
-                builder.store(term(builder, builder.load(sums[row]), repeated, others), sums[row])
+            def folding(step: Term) -> Fold:
+                def fold(row: int, value: Any, column: Any) -> None:
+                    others = builder.load(builder.gep(tile, [column]), align=1)
+                    repeated = splat(builder, builder.load(value), register.count)
+                    so_far = builder.load(sums[row])
+                    builder.store(step(builder, so_far, repeated, others), sums[row])
 
-            walk = _walk_dense if isinstance(points, types.Array) else _walk_sparse
-            walk(context, builder, signature, args, fold)
-            return cgutils.pack_array(builder, [builder.load(row) for row in sums])
+                return fold
+
+            if not isinstance(points, types.Array):
+                _walk_sparse(context, builder, signature, args, folding(term))
+            elif packed:
+                _walk_dense(context, builder, signature, args, folding(_pairs), folding(_unit))
+            else:
+                _walk_dense(context, builder, signature, args, folding(term))
+            kind = signature.return_type.register
+            return cgutils.pack_array(builder, [builder.bitcast(builder.load(s), kind) for s in sums])
 
         if isinstance(points, types.Array):
-            fits = points.dtype == tiles.dtype and points.layout == "C"
+            fits = points.dtype == tiles.dtype and points.layout == "C" and (linear or not packed)
         else:
-            fits = points[0].dtype == tiles.dtype and skips_zeros
+            fits = points[0].dtype == tiles.dtype and linear
+        panel = Vectors(types.float32 if packed else tiles.dtype, HEIGHT)
         return (panel(points, rows, tiles, t), emit) if fits else None
 
     return measure
 
 
-def _walk_dense(context: Any, builder: Any, signature: Any, args: Any, fold: Any) -> None:
+def _walk_dense(
+    context: Any, builder: Any, signature: Any, args: Any, fold: Fold, last: Fold | None = None
+) -> None:
     array = context.make_array(signature.args[0])(context, builder, args[0])
     n, d = cgutils.unpack_tuple(builder, array.shape)
-    numbers = _row_numbers(context, builder, signature.args[1], args[1], n)
+    numbers = row_numbers(context, builder, signature.args[1], args[1], n)
     starts = [builder.gep(array.data, [builder.mul(number, d)]) for number in numbers]
-    with cgutils.for_range(builder, d) as loop:
+    stop = builder.sub(d, d.type(1)) if last else d
+    with cgutils.for_range(builder, stop) as loop:
         for row, start in enumerate(starts):
             fold(row, builder.gep(start, [loop.index]), loop.index)
         if isinstance(signature.args[1], types.Integer):
-            # Hardware does not see that eight interleaved rows are one stream.
-            ahead = builder.add(builder.mul(d, d.type(PREFETCH)), loop.index)
-            emit_prefetch(builder, builder.gep(starts[0], [builder.mul(ahead, d.type(HEIGHT))]))
+            # The processor does not see that the interleaved rows are one stream.
+            ahead = builder.add(builder.mul(d, d.type(_PANELS_AHEAD)), loop.index)
+            fetch_ahead(builder, builder.gep(starts[0], [builder.mul(ahead, d.type(HEIGHT))]))
+    if last:
+        for row, start in enumerate(starts):
+            last(row, builder.gep(start, [stop]), stop)
 
 
-PREFETCH = 2
-
-
-def _walk_sparse(context: Any, builder: Any, signature: Any, args: Any, fold: Any) -> None:
+def _walk_sparse(context: Any, builder: Any, signature: Any, args: Any, fold: Fold) -> None:
     *arrays, shape = cgutils.unpack_tuple(builder, args[0])
     values, columns, starts = (
         context.make_array(kind)(context, builder, array).data
         for kind, array in zip(signature.args[0], arrays, strict=False)
     )
     n = builder.extract_value(shape, 0)
-    for row, number in enumerate(_row_numbers(context, builder, signature.args[1], args[1], n)):
+    for row, number in enumerate(row_numbers(context, builder, signature.args[1], args[1], n)):
         bounds = builder.gep(starts, [number])
         start, stop = (builder.load(cgutils.gep(builder, bounds, side)) for side in (0, 1))
         with cgutils.for_range(builder, stop, start=start) as loop:
@@ -137,10 +145,26 @@ def _product(builder: Any, so_far: Any, a: Any, b: Any) -> Any:
     return call_llvm(builder, "fmuladd", a, b, so_far)
 
 
+def _pairs(builder: Any, so_far: Any, a: Any, b: Any) -> Any:
+    """Add the products of both 16-bit halves. On x86, LLVM makes one instruction of them."""
+    count = 2 * so_far.type.count
+    halves, wide = ir.VectorType(ir.IntType(16), count), ir.VectorType(I32, count)
+    found = builder.mul(*(builder.sext(builder.bitcast(side, halves), wide) for side in (a, b)))
+    low, high = (shuffle(builder, found, found, range(half, count, 2)) for half in (0, 1))
+    return builder.add(so_far, builder.add(low, high))
+
+
+def _unit(builder: Any, so_far: Any, a: Any, b: Any) -> Any:
+    """Scale a sum of `_pairs` by both units, leaving the bits of a float32."""
+    floats = ir.VectorType(ir.FloatType(), so_far.type.count)
+    units = builder.fmul(builder.bitcast(a, floats), builder.bitcast(b, floats))
+    return builder.bitcast(builder.fmul(builder.sitofp(so_far, floats), units), so_far.type)
+
+
 def _squared_difference(builder: Any, so_far: Any, a: Any, b: Any) -> Any:
     difference = builder.fsub(a, b)
     return _product(builder, so_far, difference, difference)
 
 
-products = _measure(_product, skips_zeros=True)
+products = _measure(_product, linear=True)
 squared_distances = _measure(_squared_difference)

@@ -1,117 +1,52 @@
 """Explicit vectors for kernels, because Numba's auto-vectoriser is unreliable on distance loops.
 
-A vector is one register's worth of floats. A panel is a stack of `HEIGHT` vectors, one for each of
-as many rows. Arithmetic works on both, and stretches scalars and vectors to fit, as NumPy does.
-Only LLVM's portable operations are used, so the same source serves every processor.
+A vector is one register's worth of numbers. A panel is a stack of `HEIGHT` vectors, one for each of
+as many rows. Arithmetic and comparisons work on both, lane by lane, and stretch a right-hand scalar
+or a vector to fit, as NumPy does. Comparisons give masks, for `where`, `&`, `|` and `lanes`.
 """
 
+import ctypes
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils, codegen, types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_builtin, type_callable
+
+from covey.kernels.instructions import (
+    HEIGHT,
+    I32,
+    VECTOR_BYTES,
+    Vectors,
+    address,
+    call_llvm,
+    fetch_ahead,
+    greater,
+    lesser,
+    registers_of,
+    row_numbers,
+    splat,
+)
 
 
-def _register_bytes() -> int:
-    features = numba.config.CPU_FEATURES
-    if features is None:
-        features = codegen.get_host_cpu_features()
-    # Processors with 16-byte registers work on pairs of them, which LLVM arranges.
-    return 64 if "+avx512f" in features.split(",") else 32
+def aligned_empty(shape: tuple[int, ...], dtype: Any) -> Any:
+    """An empty array whose vectors never straddle two cache lines."""
+    memory = np.empty(math.prod(shape) * np.dtype(dtype).itemsize + VECTOR_BYTES, np.uint8)
+    start = ctypes.addressof(ctypes.c_char.from_buffer(memory.data))
+    return np.ndarray(shape, dtype, memory, -start % VECTOR_BYTES)
 
 
-VECTOR_BYTES = _register_bytes()
-LANES = VECTOR_BYTES // 4  # in float32
+@intrinsic
+def keep_loops(_: Any) -> Any:
+    """Stop LLVM from unrolling or vectorising the calling function, whose vectors are explicit."""
 
-# Eight sums in flight cover the latency of two multiply-add units, and fit in 16 registers.
-HEIGHT = 8
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.function.attributes.add("optsize")
 
-I32 = ir.IntType(32)
-
-
-class Vectors(types.Type):
-    """Numba's type for a vector (height 1) or a panel."""
-
-    def __init__(self, dtype: Any, height: int = 1, width: int | None = None) -> None:
-        self.dtype, self.height = dtype, height
-        self.width = width or VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Vectors({dtype}, {height}, {self.width})")
-
-    @property
-    def register(self) -> Any:
-        return ir.VectorType(
-            ir.FloatType() if self.dtype.bitwidth == 32 else ir.DoubleType(), self.width
-        )
-
-
-@register_model(Vectors)
-class _VectorsModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: Vectors) -> None:
-        super().__init__(manager, kind, ir.ArrayType(kind.register, kind.height))
-
-
-# These few functions write LLVM instructions, for the operations below and in `tiles`.
-
-
-def shuffle(builder: Any, left: Any, right: Any, lanes: Any) -> Any:
-    """Pick `lanes` from two registers laid end to end."""
-    lanes = list(lanes)
-    return builder.shuffle_vector(left, right, ir.Constant(ir.VectorType(I32, len(lanes)), lanes))
-
-
-def splat(builder: Any, scalar: Any, width: int) -> Any:
-    """A register with `scalar` in every lane."""
-    empty = ir.Constant(ir.VectorType(scalar.type, width), ir.Undefined)
-    return shuffle(builder, builder.insert_element(empty, scalar, I32(0)), empty, [0] * width)
-
-
-def call_llvm(builder: Any, name: str, *registers: Any) -> Any:
-    """Apply one of LLVM's own lane-by-lane functions."""
-    kind = registers[0].type
-    suffix = f"v{kind.count}{kind.element.intrinsic_name}"
-    signature = ir.FunctionType(kind, [kind] * len(registers))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
-    return builder.call(function, registers)
-
-
-def lesser(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
-
-
-def greater(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
-
-
-def registers_of(context: Any, builder: Any, value: Any, kind: Any, like: Vectors) -> list[Any]:
-    """The registers of a scalar, vector or panel, stretched to the shape of `like`."""
-    if not isinstance(kind, Vectors):
-        scalar = context.cast(builder, value, kind, like.dtype)
-        return [splat(builder, scalar, like.width)] * like.height
-    return cgutils.unpack_tuple(builder, value, kind.height) * (like.height // kind.height)
-
-
-def address(context: Any, builder: Any, signature: Any, args: Any, count: int = 1) -> Any:
-    """Point at `array[index]`, the first two arguments. No index is taken to be negative."""
-    kind, index_kind = signature.args[:2]
-    array = context.make_array(kind)(context, builder, args[0])
-    if isinstance(index_kind, types.BaseTuple):
-        given = zip(cgutils.unpack_tuple(builder, args[1]), index_kind, strict=True)
-    else:
-        given = zip([args[1]], [index_kind], strict=True)
-    index = [context.cast(builder, value, source, types.intp) for value, source in given]
-    if context.enable_boundscheck:
-        last = [*index[:-1], builder.add(index[-1], index[-1].type(count - 1))]
-        cgutils.get_item_pointer(context, builder, kind, array, last, boundscheck=True)
-    return cgutils.get_item_pointer(
-        context, builder, kind, array, index, boundscheck=context.enable_boundscheck
-    )
-
-
-# Moving data.
+    return types.none(), emit
 
 
 @intrinsic
@@ -120,7 +55,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     kind = Vectors(array.dtype)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = address(context, builder, signature, args, kind.width)
+        start = address(context, builder, signature.args, args, kind.width)
         register = builder.load(builder.bitcast(start, kind.register.as_pointer()), align=1)
         return cgutils.pack_array(builder, [register])
 
@@ -132,7 +67,7 @@ def store(_: Any, array: Any, index: Any, vectors: Any) -> Any:
     """Write a vector, or a panel's vectors one after another, from `array[index]` on."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        start = address(context, builder, signature, args, vectors.height * vectors.width)
+        start = address(context, builder, signature.args, args, vectors.height * vectors.width)
         start = builder.bitcast(start, vectors.register.as_pointer())
         for row, register in enumerate(cgutils.unpack_tuple(builder, args[2])):
             builder.store(register, cgutils.gep(builder, start, row), align=1)
@@ -140,17 +75,43 @@ def store(_: Any, array: Any, index: Any, vectors: Any) -> Any:
     return (types.none(array, index, vectors), emit) if array.dtype == vectors.dtype else None
 
 
+def _places(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """Pointers to `array[rows]`, where `rows` is an index or `(picks, index)` as for a measure."""
+    kind, rows = signature.args[:2]
+    if isinstance(rows, types.Integer) or not isinstance(rows[0], types.Array):
+        start = address(context, builder, signature.args, args, HEIGHT)
+        return [cgutils.gep(builder, start, row) for row in range(HEIGHT)]
+    array = context.make_array(kind)(context, builder, args[0])
+    numbers = row_numbers(context, builder, rows, args[1], array.nitems)
+    return [builder.gep(array.data, [number]) for number in numbers]
+
+
 @intrinsic
-def column(_: Any, array: Any, index: Any) -> Any:
-    """The panel whose rows repeat the `HEIGHT` values that start at `array[index]`."""
+def column(_: Any, array: Any, rows: Any) -> Any:
+    """The panel in which each row repeats its value in `array`."""
     kind = Vectors(array.dtype, HEIGHT)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = address(context, builder, signature, args, HEIGHT)
-        values = [builder.load(cgutils.gep(builder, start, row)) for row in range(HEIGHT)]
+        values = [builder.load(place) for place in _places(context, builder, signature, args)]
         return cgutils.pack_array(builder, [splat(builder, value, kind.width) for value in values])
 
-    return kind(array, index), emit
+    return kind(array, rows), emit
+
+
+@intrinsic
+def gather(_: Any, array: Any, indices: Any) -> Any:
+    """`array[indices]`, for a vector of integers."""
+    kind = Vectors(array.dtype, 1, indices.width)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        register, numbers = kind.register(ir.Undefined), builder.extract_value(args[1], 0)
+        for lane in map(I32, range(kind.width)):
+            number = builder.extract_element(numbers, lane)
+            place = address(context, builder, (array, types.uint32), (args[0], number))
+            register = builder.insert_element(register, builder.load(place), lane)
+        return cgutils.pack_array(builder, [register])
+
+    return kind(array, indices), emit
 
 
 def _filled(height: int) -> Any:
@@ -166,7 +127,7 @@ def _filled(height: int) -> Any:
     return filled
 
 
-# `vector_like(array, value)` has `value` in every lane, in the float type of `array`.
+# `vector_like(array, value)` has `value` in every lane, in the number type of `array`.
 vector_like = _filled(1)
 panel_like = _filled(HEIGHT)
 
@@ -176,50 +137,36 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start fetching `array[index]` from memory, without waiting for it."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        emit_prefetch(builder, address(context, builder, signature, args))
+        fetch_ahead(builder, address(context, builder, signature.args, args))
 
     return types.none(array, index), emit
 
 
-def emit_prefetch(builder: Any, pointer: Any) -> None:
-    signature = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, I32, I32, I32])
-    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    read, keep_close, data = I32(0), I32(3), I32(1)
-    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), read, keep_close, data])
+def _lanewise(function: Any, arity: int, emit: Callable[..., Any], dtype: Any = None) -> Any:
+    """Teach Numba `function`, whose last operand may be a scalar. `dtype` overrides the result's."""
 
-
-def aligned_empty(shape: tuple[int, ...], dtype: Any) -> Any:
-    """An empty array whose vectors never straddle two cache lines."""
-    size = np.dtype(dtype).itemsize
-    for length in shape:
-        size *= length
-    memory = np.empty(size + VECTOR_BYTES, np.uint8)
-    return np.ndarray(shape, dtype, memory, -memory.ctypes.data % VECTOR_BYTES)
-
-
-# Arithmetic, lane by lane.
-
-
-def _lanewise(function: Any, arity: int, emit: Callable[..., Any]) -> Any:
-    def result_type(*operands: Any) -> Vectors | None:
+    def shape_of(*operands: Any) -> Vectors | None:
         shaped = [kind for kind in operands if isinstance(kind, Vectors)]
-        return max(shaped, key=lambda kind: kind.height, default=None)
+        if not shaped:
+            return None
+        return Vectors(shaped[-1].dtype, max(kind.height for kind in shaped), shaped[-1].width)
+
+    def result_of(*operands: Any) -> Vectors | None:
+        like = shape_of(*operands)
+        return like and Vectors(dtype or like.dtype, like.height, like.width)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        like: Any = shape_of(*signature.args)
         operands = [
-            registers_of(context, builder, value, kind, signature.return_type)
+            registers_of(context, builder, value, kind, like)
             for value, kind in zip(args, signature.args, strict=True)
         ]
         rows = [emit(builder, *row) for row in zip(*operands, strict=True)]
         return cgutils.pack_array(builder, rows)
 
     # Numba reads the number of operands off the typer's own signature.
-    typers = {
-        1: lambda a: result_type(a),
-        2: lambda a, b: result_type(a, b),
-        3: lambda a, b, c: result_type(a, b, c),
-    }
-    type_callable(function)(lambda _: typers[arity])
+    typers = [lambda a: result_of(a), lambda a, b: result_of(a, b), lambda a, b, c: result_of(a, b, c)]
+    type_callable(function)(lambda _: typers[arity - 1])
     lower_builtin(function, *[Vectors] * arity)(lower)
     if arity > 1:
         lower_builtin(function, *[Vectors] * (arity - 1), types.Number)(lower)
@@ -233,9 +180,27 @@ def _operation(arity: int, emit: Callable[..., Any]) -> Any:
     return _lanewise(function, arity, emit)
 
 
-_lanewise(operator.add, 2, ir.IRBuilder.fadd)
+def _is_float(register: Any) -> bool:
+    return not isinstance(register.type.element, ir.IntType)
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    return lambda builder, a, b: (builder.fcmp_ordered if _is_float(a) else builder.icmp_signed)(
+        sign, a, b
+    )
+
+
+_lanewise(operator.add, 2, lambda builder, a, b: (builder.fadd if _is_float(a) else builder.add)(a, b))
 _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
+_lanewise(operator.and_, 2, ir.IRBuilder.and_)
+_lanewise(operator.or_, 2, ir.IRBuilder.or_)
+_lanewise(operator.rshift, 2, ir.IRBuilder.ashr)
+_lanewise(operator.lt, 2, _comparison("<"), types.boolean)
+_lanewise(operator.le, 2, _comparison("<="), types.boolean)
+_lanewise(operator.eq, 2, _comparison("=="), types.boolean)
+_lanewise(operator.ne, 2, _comparison("!="), types.boolean)
+where = _operation(3, ir.IRBuilder.select)
 minimum = _operation(2, lesser)
 maximum = _operation(2, greater)
 square_root = _operation(1, lambda builder, value: call_llvm(builder, "sqrt", value))

@@ -23,6 +23,6 @@ def kernel(function: Function) -> Function:
     return compiled
 
 
-def inner(function: Function) -> Function:
-    """Compile a function that only kernels call, into each of its callers."""
-    return numba.njit(**INNER_OPTIONS)(function)
+def phase(function: Function) -> Function:
+    """Compile a function that only kernels call, as a part of them."""
+    return numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function)

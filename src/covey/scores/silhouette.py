@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from covey.kernels.instructions import HEIGHT
 from covey.kernels.silhouette import Segments, sum_distances
 from covey.kernels.tiles import tile_width, tiles_of
-from covey.kernels.vectors import HEIGHT
 from covey.runtime.gate import Floats, Integers, frozen, largest_magnitude
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads
