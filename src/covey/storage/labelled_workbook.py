@@ -1,0 +1,66 @@
+"""A worksheet's values, with columns added, as a new workbook."""
+
+import datetime
+import re
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.table.frames import spell_value
+from covey.table.grid import Sheet, column_names
+
+# What an .xlsx sheet can hold.
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+
+_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd hh:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "hh:mm:ss",
+    datetime.timedelta: "[h]:mm:ss",
+}
+
+# Wide enough that a date and time does not show as ####.
+_DATE_WIDTH = 19
+
+
+def write_workbook(sheet: Sheet, added: pl.DataFrame, path: Path) -> None:
+    # Imported here because only workbooks need it.
+    from xlsxwriter import Workbook
+
+    width = len(sheet.rows[0])
+    top = [
+        row + added.columns if place == sheet.header_row else row
+        for place, row in enumerate(sheet.rows[: sheet.top])
+    ]
+    if sheet.header_row is None:
+        top.append(column_names(None, width) + added.columns)
+    rows = top + [
+        [*row, *more] for row, more in zip(sheet.rows[sheet.top :], added.rows(), strict=True)
+    ]
+    if len(rows) > _MOST_ROWS or width + added.width > _MOST_COLUMNS:
+        raise CoveyError(f'The sheet "{sheet.title}" has no room for the labels. Save it as CSV.')
+    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as book:
+        page = book.add_worksheet(re.sub(r"[\[\]:*?/\\]", " ", sheet.title)[:31].strip("'") or None)
+        formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
+        for place, cell in enumerate(rows[len(top)]):
+            if type(cell) in formats:
+                page.set_column(place, place, _DATE_WIDTH)
+        for number, row in enumerate(rows):
+            for place, cell in enumerate(row):
+                if cell is not None and cell == cell:
+                    _write_cell(page, number, place, cell, formats)
+
+
+def _write_cell(page: Any, row: int, column: int, cell: Any, formats: dict[Any, Any]) -> None:
+    if isinstance(cell, bool):
+        page.write_boolean(row, column, cell)
+    elif isinstance(cell, int | float):
+        page.write_number(row, column, cell)
+    elif type(cell) in formats:
+        page.write_datetime(row, column, cell, formats[type(cell)])
+    elif len(text := spell_value(cell) or "") <= _MOST_CHARACTERS:
+        page.write_string(row, column, text)
+    else:
+        raise CoveyError(f"A cell in row {row + 1:,} is too long for .xlsx. Save the sheet as CSV.")

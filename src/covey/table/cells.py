@@ -1,0 +1,200 @@
+"""Batches of rows, whose columns are read as numbers, dates or categories on request."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from covey.errors import CoveyError
+from covey.table import dates, numbers
+from covey.table.numbers import Numbers
+from covey.table.spellings import category_key, spell_number, tidy
+
+Reading = TypeVar("Reading")
+
+# Enough cells to tell what a column holds.
+_GLANCE = 1000
+
+
+class Labels(NamedTuple):
+    """A column of categories. `codes` index `levels`, and are -1 for a blank."""
+
+    codes: NDArray[np.int32]
+    levels: tuple[str, ...]
+
+
+def glance(column: pl.Series) -> pl.Series:
+    """A few cells from all over the column."""
+    return column if len(column) <= _GLANCE else column.gather_every(len(column) // _GLANCE)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Columns as the source gave them. Text is parsed at most once for each way of reading it.
+
+    `source` is what messages call the table, `decimal` the mark that the user gave, `separator`
+    that of a delimited file, and `orders` the levels of columns that a frame declares ordered.
+    """
+
+    columns: Mapping[str, pl.Series]
+    source: str
+    decimal: str | None = None
+    separator: str | None = None
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    _readings: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False, repr=False)
+
+    def remember(self, key: tuple[Any, ...], read: Callable[[], Reading]) -> Reading:
+        if key not in self._readings:
+            self._readings[key] = read()
+        return self._readings[key]
+
+    def only(self, kept: NDArray[np.bool_]) -> "Cells":
+        """These rows alone. They are copied only if there are others between them."""
+        count = int(kept.sum())
+        rows = slice(count) if kept[:count].all() else np.flatnonzero(kept)
+        return replace(self, columns={name: cells[rows] for name, cells in self.columns.items()})
+
+    def decimal_mark(self, name: str) -> str | None:
+        """The mark that the user gave, else the one the column shows, else the rest of the file."""
+
+        def shown() -> str | None:
+            text = self.columns[name]
+            votes = numbers.mark_votes(glance(text)) or self._file_votes or numbers.mark_votes(text)
+            return None if votes == 0 else "." if votes > 0 else ","
+
+        return self.decimal or self.remember(("mark", name), shown)
+
+    @property
+    def usual_mark(self) -> str:
+        """The decimal mark of the table as a whole."""
+        return self.decimal or ("," if self._file_votes < 0 else ".")
+
+    @cached_property
+    def _file_votes(self) -> int:
+        texts = (glance(column) for column in self.columns.values() if column.dtype == pl.String)
+        return sum(numbers.mark_votes(text) for text in texts if numbers.number_share(text) > 0.5)
+
+    def numbers(self, name: str, mark: str) -> Numbers:
+        column = self.columns[name]
+        if column.dtype == pl.String:
+            mark = self.decimal_mark(name) or mark
+            return self.remember((name, mark), lambda: numbers.read_numbers(column, mark))
+        return self.remember((name, "numbers"), lambda: _native_numbers(column))
+
+    def dates(self, name: str, day_first: bool | None) -> Numbers:
+        def read() -> Numbers:
+            column = self.columns[name]
+            if column.dtype.is_temporal():
+                return dates.dates_from_temporal(column)
+            if column.dtype != pl.String or numbers.number_share(glance(column)) > 0.5:
+                return dates.dates_from_numbers(self.numbers(name, "."))
+            codes, texts = _factorise(column)
+            shown = dates.day_comes_first(texts)
+            order = day_first if shown is None else shown
+            if order is None and dates.order_matters(texts):
+                raise CoveyError(
+                    f'The dates in column "{name}" of {self.source} could have the day or the '
+                    f"month first. Write them as 2024-01-31, or say which when clustering: "
+                    f'--roles "{name}=day-first date" or "{name}=month-first date".'
+                )
+            days = dates.read_dates(texts, bool(order))
+            return np.append(days, np.nan)[codes]
+
+        return self.remember((name, "dates", day_first), read)
+
+    def typed(self, name: str) -> pl.Series:
+        """The column as numbers if that loses nothing, and otherwise as it is."""
+        text = self.columns[name]
+        if text.dtype != pl.String or not numbers.are_quantities(text):
+            return text
+        column = numbers.as_floats(text, self.numbers(name, "."))
+        is_whole = column.dtype != pl.String and not text.str.contains("[.,eE%]").any()
+        return column.cast(pl.Int64, strict=False) if is_whole else column
+
+    def labels(self, name: str) -> Labels:
+        return self.remember((name, "labels"), lambda: _labels(self.columns[name]))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Some data rows of a table."""
+
+    cells: Cells
+    rows: range | NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: slice | NDArray[np.intp]) -> "Batch":
+        """The rows at these places in the batch."""
+        if isinstance(rows, slice):
+            return Batch(self.cells, self.rows[rows])
+        if isinstance(self.rows, range):
+            return Batch(self.cells, self.rows.start + self.rows.step * np.asarray(rows, np.intp))
+        return Batch(self.cells, self.rows[rows])
+
+    def numbers(self, name: str, mark: str = ".") -> Numbers:
+        """NaN for blanks. `mark` settles 1,234 and 1.234 unless the file itself does."""
+        return self._of(self.cells.numbers(name, mark))
+
+    def dates(self, name: str, day_first: bool | None = None) -> Numbers:
+        """Days since 1970. `day_first` settles 01/02/2024 unless the column itself does."""
+        return self._of(self.cells.dates(name, day_first))
+
+    def labels(self, name: str) -> Labels:
+        """Spellings that differ in case or spacing are one level, shown as the commonest."""
+        codes, levels = self.cells.labels(name)
+        return Labels(self._of(codes), levels)
+
+    def _of(self, column: NDArray[Any]) -> NDArray[Any]:
+        rows = self.rows
+        return (
+            column[rows.start : rows.stop : rows.step] if isinstance(rows, range) else column[rows]
+        )
+
+
+def _native_numbers(column: pl.Series) -> Numbers:
+    if column.dtype == pl.Duration:
+        column = column.dt.total_microseconds() / 1e6
+    elif not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
+        return np.full(len(column), np.nan)
+    values = (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy()
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def _factorise(text: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
+    distinct = text.unique().drop_nulls()
+    codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
+    return codes.to_numpy(), distinct
+
+
+def label_numbers(values: Numbers) -> Labels:
+    """Each distinct number as a level, in rising order."""
+    distinct = np.unique(values)
+    distinct = distinct[~np.isnan(distinct)]
+    codes = np.searchsorted(distinct, values).astype(np.int32)
+    codes[codes == len(distinct)] = -1
+    return Labels(codes, tuple(map(spell_number, distinct)))
+
+
+def _labels(column: pl.Series) -> Labels:
+    if column.dtype.is_numeric():
+        return label_numbers(_native_numbers(column))
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
+        column = pl.Series([None if cell is None else str(cell) for cell in column.to_list()])
+    codes, texts = _factorise(column.cast(pl.String))
+    counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:]
+    keys = [category_key(text) for text in texts]
+    spellings: dict[str, Counter[str]] = {key: Counter() for key in sorted(keys) if key}
+    for key, text, count in sorted(zip(keys, texts, counts, strict=True)):
+        if key:
+            spellings[key][tidy(text)] += count
+    places = {key: place for place, key in enumerate(spellings)}
+    recode = np.array([*(places.get(key, -1) for key in keys), -1], np.int32)
+    return Labels(recode[codes], tuple(seen.most_common(1)[0][0] for seen in spellings.values()))

@@ -1,0 +1,171 @@
+"""CSV and its relatives. The body is parsed in pieces, and its numbers are not kept as text."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.runtime.threads import map_threads
+from covey.table import numbers
+from covey.table.cells import Cells
+from covey.table.dialect import Dialect, byte_separator, find_dialect, read_records, rewrite
+from covey.table.grid import DelimitedText, Grid, column_names
+from covey.table.header import HEAD_ROWS, find_layout
+from covey.table.limits import check_columns
+
+# Tens of thousands of rows: enough to learn the columns from, and small enough to stay in cache.
+_PIECE_BYTES = 1 << 22
+
+_THOUSANDS = re.compile(rb"\.[0-9]{3}(?![0-9,.])")
+
+
+class _Plan(NamedTuple):
+    """The decimal mark of each column of numbers, and those that Polars can read unaided."""
+
+    marks: dict[str, str]
+    bare: list[str]
+    decimal_comma: bool
+
+
+def read_delimited(
+    data: bytes, marked: bool, separator: str | None, decimal: str | None, source: str
+) -> Grid:
+    """Read UTF-8 text. `marked` says whether to write it back with a byte-order mark."""
+    data, line_end = _with_line_feeds(data)
+    head = b"".join(islice(io.BytesIO(data), 2 * HEAD_ROWS)).decode()
+    if "\0" in head:
+        raise CoveyError(f"{source} holds binary data. If it is text, name its --encoding.")
+    dialect = find_dialect(head, separator)
+    text, names = _find_body(data, dialect, source)
+    text = replace(text, line_end=line_end, byte_order_mark=marked)
+    if dialect.is_regular:
+        try:
+            return _read_body(text, names, decimal)
+        except pl.exceptions.PolarsError:
+            pass  # Stray quotes or cells, which rewriting either mends or names.
+    text = replace(text, body=rewrite(data, dialect, len(text.top), text.width, source), start=0)
+    return _read_body(text, names, decimal)
+
+
+def _with_line_feeds(data: bytes) -> tuple[bytes, str]:
+    data = data.removesuffix(b"\x1a")
+    head = data[:_PIECE_BYTES]
+    if head.count(b"\r") > 2 * head.count(b"\n"):
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), "\r"
+    if b"\r\r\n" in head:
+        data = data.replace(b"\r\r\n", b"\r\n")
+    return data, "\r\n" if head.partition(b"\n")[0].endswith(b"\r") else "\n"
+
+
+def _find_body(data: bytes, dialect: Dialect, source: str) -> tuple[DelimitedText, list[str]]:
+    head, ends = [], [0]
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    sizes = []
+
+    def measured() -> Iterator[str]:
+        for line in lines:
+            sizes.append(len(line.encode()))
+            yield line
+
+    for record in islice(read_records(measured(), dialect, source), HEAD_ROWS):
+        check_columns(len(record), source)
+        head.append(record)
+        ends.append(sum(sizes))
+    header_row, first = find_layout(head)
+    lengths = Counter(len(record) for record in head[first:] if len(record) > 1)
+    width = max(lengths, key=lengths.__getitem__, default=1)
+    header = None if header_row is None else head[header_row]
+    if header is not None and len(header) == width - 1 and _has_row_names(head[first:], width):
+        header.insert(0, "")
+    width = max(width, len(header or []))
+    text = DelimitedText(head[:first], header_row, data, ends[first], width, dialect.separator)
+    return text, column_names(header, width)
+
+
+def _has_row_names(records: list[list[str]], width: int) -> bool:
+    """R writes a header one cell short, and starts each row with a name of its own."""
+    full = [record for record in records if len(record) == width]
+    return any(record[-1] for record in full) and len({record[0] for record in full}) == len(full)
+
+
+def pieces(text: DelimitedText) -> list[slice]:
+    """Spans of the body that end between rows."""
+    body, start, spans = text.body, text.start, []
+    has_quotes = b'"' in body
+    while start < len(body):
+        stop = body.find(b"\n", start + _PIECE_BYTES) + 1 or len(body)
+        quotes = body.count(b'"', start, stop) if has_quotes else 0
+        while quotes % 2 and stop < len(body):
+            end = body.find(b"\n", stop) + 1 or len(body)
+            quotes, stop = quotes + body.count(b'"', stop, end), end
+        spans.append(slice(start, stop))
+        start = stop
+    return spans or [slice(0, 0)]
+
+
+def read_piece(
+    span: slice,
+    text: DelimitedText,
+    types: Mapping[int, type[pl.DataType]] | None = None,
+    decimal_comma: bool = False,
+) -> pl.DataFrame:
+    """The cells in a span, as text but for `types`. Columns are named by their place."""
+    return pl.read_csv(
+        text.body[span],
+        has_header=False,
+        schema={str(place): (types or {}).get(place, pl.String) for place in range(text.width)},
+        separator=byte_separator(text.separator),
+        decimal_comma=decimal_comma,
+        missing_columns="insert",
+    )
+
+
+def _read_body(text: DelimitedText, names: list[str], decimal: str | None) -> Grid:
+    spans = pieces(text)
+    first = Cells(read_piece(spans[0], text).to_dict(), "", decimal)
+    text = replace(text, decimal=first.usual_mark)
+    if len(spans) == 1:
+        return Grid(dict(zip(names, first.columns.values(), strict=True)), text)
+    parts = map_threads(_read_compactly, spans, text, _plan(first, text.separator))
+    return Grid({name: _join([part[at] for part in parts]) for at, name in enumerate(names)}, text)
+
+
+def _plan(first: Cells, separator: str) -> _Plan:
+    marks = {}
+    for name, column in first.columns.items():
+        if numbers.are_quantities(column):
+            unmarked = not column.str.contains("[.,]").any()
+            if mark := first.decimal_mark(name) or ("." if unmarked else None):
+                marks[name] = mark
+    mark = "." if separator == "," else first.usual_mark
+    plain = rf"^-?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?$"
+    bare = [n for n in marks if marks[n] == mark and first.columns[n].str.contains(plain).all()]
+    return _Plan(marks, bare, mark == ",")
+
+
+def _read_compactly(span: slice, text: DelimitedText, plan: _Plan) -> list[pl.Series]:
+    # Polars takes 1.234 for a decimal even beside decimal commas.
+    misleading = plan.decimal_comma and _THOUSANDS.search(text.body, span.start, span.stop)
+    types = {} if misleading else {int(name): pl.Float64 for name in plan.bare}
+    try:
+        piece = read_piece(span, text, types, plan.decimal_comma)
+    except pl.exceptions.ComputeError:
+        piece = read_piece(span, text)
+    return [
+        numbers.as_floats(column, numbers.read_numbers(column, plan.marks[column.name]))
+        if column.dtype == pl.String and column.name in plan.marks
+        else column
+        for column in piece
+    ]
+
+
+def _join(parts: list[pl.Series]) -> pl.Series:
+    if len({part.dtype for part in parts}) > 1:
+        parts = [p if p.dtype == pl.String else numbers.spell_unambiguously(p) for p in parts]
+    return pl.concat(parts)

@@ -1,0 +1,136 @@
+"""How a delimited file separates and quotes its cells, and the rewriting of irregular ones."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.table.limits import MAX_CELL_BYTES, oversized_cell
+from covey.table.numbers import is_number
+
+_SEPARATORS = [",", ";", "\t", "|", " ", ":", "~", "^", "\x1f", "\x01"]
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+# CleverCSV's time grows with its sample, and its accuracy stops growing long before this.
+_SAMPLE_LINES = 60
+_SAMPLE_CHARACTERS = 16_000
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quote: str = '"'
+    escape: str | None = None
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether Polars reads it as it stands."""
+        return self == Dialect(byte_separator(self.separator)) and self.separator != " "
+
+
+def byte_separator(separator: str) -> str:
+    """The separator, or a control character in its place if it is longer than Polars allows."""
+    return separator if len(separator.encode()) == 1 else "\x1f"
+
+
+def find_dialect(head: str, separator: str | None) -> Dialect:
+    """The dialect of the first lines, by CleverCSV (van den Burg, Nazábal and Sutton, 2019)."""
+    # Imported here because only delimited text needs it, and it is slow to load.
+    from clevercsv import Detector
+
+    if declared := re.match(r'"?sep=(.)"?\r?\n', head):
+        separator = separator or declared[1]
+    lines = [line for line in head.split("\n")[: 2 * _SAMPLE_LINES] if line.strip()]
+    if separator is None and is_number(pl.Series(lines[1:], dtype=pl.String)).all():
+        # One column of numbers, whose commas are not separators, unless the first line has one.
+        marks = [mark for mark in ",;\t|" if mark in lines[0]]
+        if not marks:
+            return Dialect(";" if "," in head else ",")
+    separator = _SEPARATOR_NAMES.get(separator or "", separator)
+    sample = "\n".join(lines[:_SAMPLE_LINES])[:_SAMPLE_CHARACTERS]
+    sample = sample.rpartition("\n")[0] if len(sample) == _SAMPLE_CHARACTERS else sample
+    sample = sample or lines[0][:_SAMPLE_CHARACTERS]
+    allowed = [separator] if separator else _plausible_separators(lines)
+    found = Detector().detect(sample, delimiters=allowed) if len(allowed[0]) == 1 else None
+    separator = (found and found.delimiter) or allowed[0]
+    # An apostrophe or a backslash in ordinary text is neither a quote nor an escape.
+    edge = re.escape(separator)
+    quoted_singly = found and found.quotechar == "'" and re.search(f"(?m)^'|{edge}'", head)
+    escaped = re.search(rf'\\"(?!{edge}|\r?\n|$)', head) and '\\""' not in head.replace('\\"",', "")
+    escaped = escaped or (found and found.escapechar == "\\" and '\\"' in head)
+    quote = "'" if quoted_singly and '"' not in head else '"'
+    return Dialect(separator, quote, "\\" if escaped else None)
+
+
+def _plausible_separators(lines: list[str]) -> list[str]:
+    """Those in most lines. A space or a colon counts only when it splits lines evenly."""
+    bare = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
+    later = bare[len(bare) // 3 :]
+    common = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in later) > len(later)]
+    if usual := [mark for mark in common if mark in ";\t|"] or [m for m in common if m == ","]:
+        commas = {line.count(",") for line in bare[len(bare) // 20 :]}
+        return usual + [","] * ("," in common and "," not in usual and len(commas) == 1)
+    for mark in common:
+        counts = [len(line.split(mark.strip() or None)) for line in bare]
+        if counts[-1] > 1 and counts.count(counts[len(counts) // 2]) >= 0.8 * len(counts):
+            return [mark]
+    return [","]
+
+
+def read_records(lines: Iterable[str], dialect: Dialect, source: str) -> Iterator[list[str]]:
+    """The rows of these lines, by Python's reader, which is slower and more forgiving."""
+    separator = byte_separator(dialect.separator)
+    if separator == " ":
+        lines = (line.strip(" \r\n") + "\n" for line in lines)
+    elif separator != dialect.separator:
+        lines = (line.replace(dialect.separator, separator) for line in lines)
+    ended = False
+
+    def watched() -> Iterator[str]:
+        nonlocal ended
+        yield from lines
+        ended = True
+
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_BYTES))
+    reader = csv.reader(
+        watched(),
+        delimiter=separator,
+        quotechar=dialect.quote,
+        escapechar=dialect.escape,
+        skipinitialspace=True,
+    )
+    row = 1
+    try:
+        for record in reader:
+            # The reader asks for a line past the last only from inside a quote.
+            if ended:
+                raise CoveyError(
+                    f"A quote opens in row {row:,} of {source} and never closes. Close or remove it."
+                )
+            yield record
+            row += 1
+    except csv.Error:
+        raise oversized_cell(row, source) from None
+
+
+def rewrite(data: bytes, dialect: Dialect, skip: int, width: int, source: str) -> bytes:
+    """The rows after the first `skip`, with regular quoting and at most `width` cells."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=byte_separator(dialect.separator))
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    for row, record in enumerate(read_records(lines, dialect, source), 1):
+        if row > skip:
+            if any(cell.strip() for cell in record[width:]):
+                raise too_many_cells(row, len(record), width, dialect.separator, source)
+            writer.writerow(record[:width])
+    return text.getvalue().encode()
+
+
+def too_many_cells(row: int, cells: int, width: int, separator: str, source: str) -> CoveyError:
+    return CoveyError(
+        f"Row {row:,} of {source} has {cells} cells where the table has {width}. Put quotes around "
+        f"a cell that holds {separator!r}, or name another separator with --separator."
+    )

@@ -1,0 +1,40 @@
+"""The sizes past which a table is refused."""
+
+from covey.errors import CoveyError
+
+# Room for one column for each human gene.
+MAX_COLUMNS = 25_000
+
+# Thirty times what a spreadsheet's cell holds. More is nearly always a quote left open.
+MAX_CELL_BYTES = 1_000_000
+
+# Tables shrink by a factor of 5 to 30. Below the allowance, any factor is harmless.
+MAX_EXPANSION = 100
+EXPANSION_ALLOWANCE = 256_000_000
+
+
+def check_columns(count: int, source: str) -> None:
+    if count > MAX_COLUMNS:
+        raise CoveyError(
+            f"There are {count:,} columns in {source}, and the limit is {MAX_COLUMNS:,}. "
+            "Keep fewer, or transpose the table if its rows and columns are swapped."
+        )
+
+
+def oversized_cell(row: int, source: str) -> CoveyError:
+    return CoveyError(
+        f"A cell in row {row:,} of {source} is over the limit of {MAX_CELL_BYTES:,} bytes. "
+        "Shorten it, or close the quote that opens there."
+    )
+
+
+def largest_expansion(packed_bytes: int) -> int:
+    return max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed_bytes)
+
+
+def check_expansion(packed_bytes: int, unpacked_bytes: int, source: str) -> None:
+    if unpacked_bytes > (limit := largest_expansion(packed_bytes)):
+        raise CoveyError(
+            f"{source} expands past the limit of {limit // 10**6:,} MB for a file of its size. "
+            "If it is a real table, unpack it or save it as CSV first."
+        )

@@ -1,0 +1,128 @@
+"""Numbers as people write them: 1,234.50, 1.234,5 €, (12), 45%."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from covey.table.spellings import is_missing
+
+Numbers: TypeAlias = NDArray[np.float64]
+
+OTHER_MARK = {".": ",", ",": "."}
+
+_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+_APOSTROPHES = "'\N{RIGHT SINGLE QUOTATION MARK}"
+_MINUS = "\\-\N{MINUS SIGN}\N{EN DASH}"
+_CODES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|kr\\.?|zł|Kč|Rs\\.?"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}\p{{Sc}}|{_CODES})"
+_PADDING = _SPACES + "\t$€£¥₹"
+
+
+def _digits(mark: str) -> str:
+    group = OTHER_MARK[mark]
+    western = f"[1-9][0-9]{{0,2}}(?:[{group}{_SPACES}{_APOSTROPHES}][0-9]{{3}})+"
+    indian = f"[1-9][0-9]?(?:[{group}][0-9]{{2}})+[{group}][0-9]{{3}}"
+    return f"(?:(?:{western}|{indian}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
+
+
+def _pattern(mark: str) -> str:
+    before = rf"'?[+{_MINUS}]?\s*(?:{_CURRENCY}\s*)?[+{_MINUS}]?"
+    amount = rf"{_digits(mark)}(?:[eE][-+]?[0-9]+)?\s*(?:{_CURRENCY}|%)?"
+    return rf"^\s*(?:{before}{amount}-?|(?:{_CURRENCY}\s*)?\({before}{amount}\))\s*$"
+
+
+PATTERNS = {mark: _pattern(mark) for mark in OTHER_MARK}
+
+# Codes rather than quantities: padded with zeros, or with more digits than a float holds.
+CODE_PATTERN = r"^\s*(?:0[0-9]{3,}|[0-9]{16,})\s*$"
+
+
+def is_number(text: pl.Series) -> pl.Series:
+    return text.str.contains(f"{PATTERNS['.']}|{PATTERNS[',']}").fill_null(False)
+
+
+def number_share(text: pl.Series) -> float:
+    """The share of the filled cells that are numbers, or 0 if none is filled."""
+    return int(is_number(text).sum()) / max(1, int((~is_missing(text)).sum()))
+
+
+def are_quantities(text: pl.Series) -> bool:
+    """Whether a column starts as numbers, and has no codes among them."""
+    return number_share(text.head(1000)) == 1 and not text.str.contains(CODE_PATTERN).any()
+
+
+def as_floats(text: pl.Series, numbers: Numbers) -> pl.Series:
+    """The numbers that were read from the text, or the text if they leave out more than blanks."""
+    column = pl.Series(text.name, numbers, nan_to_null=True)
+    return column if is_missing(text.filter(column.is_null())).all() else text
+
+
+def mark_votes(text: pl.Series) -> int:
+    """How many more cells can only have a decimal point than can only have a decimal comma."""
+    return int(text.str.contains(PATTERNS["."]).sum() - text.str.contains(PATTERNS[","]).sum())
+
+
+def read_numbers(text: pl.Series, mark: str) -> Numbers:
+    """Read each cell on its own. `mark` is the decimal mark of cells that allow either.
+
+    Whatever is not a finite number becomes NaN.
+
+    >>> read_numbers(pl.Series(["1.234", "(2,5 €)", "45%", "0.5", "n/a"]), ",").tolist()
+    [1234.0, -2.5, 0.45, 0.5, nan]
+    """
+    # Cheapest first: each reader sees only what those before it left.
+    readers: list[tuple[Callable[[pl.Series, str], pl.Series], str]] = [
+        (_bare, mark),
+        (_grouped, mark),
+        (_decorated, mark),
+        (_decorated, OTHER_MARK[mark]),
+    ]
+    numbers = np.full(len(text), np.nan)
+    unread = np.arange(len(text))
+    for reader, decimal in readers:
+        read = reader(text, decimal).to_numpy()
+        numbers[unread] = read
+        left = np.isnan(read) & text.is_not_null().to_numpy()
+        if not left.any():
+            break
+        unread, text = unread[left], text.filter(left)
+    numbers[np.isinf(numbers)] = np.nan
+    return numbers
+
+
+def _floats(text: pl.Series, mark: str) -> pl.Series:
+    if mark == ",":
+        text = text.str.replace_all(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False)
+
+
+def _bare(text: pl.Series, mark: str) -> pl.Series:
+    text = text.str.strip_chars(_PADDING)
+    if mark == ",":
+        text = text.set(text.str.contains(".", literal=True).fill_null(False), None)
+    return _floats(text, mark)
+
+
+def _grouped(text: pl.Series, mark: str) -> pl.Series:
+    text = text.str.strip_chars(_PADDING)
+    digits = text.str.strip_suffix("%").str.replace_all(OTHER_MARK[mark], "", literal=True)
+    numbers = _floats(digits, mark) / (1 + 99 * text.str.ends_with("%").cast(pl.Float64))
+    return numbers.set(~text.str.contains(f"^-?{_digits(mark)}%?$"), None)
+
+
+def _decorated(text: pl.Series, mark: str) -> pl.Series:
+    text = text.set(~text.str.contains(PATTERNS[mark]), None)
+    amount = text.str.extract(f"({_digits(mark)}(?:[eE][-+]?[0-9]+)?)")
+    numbers = _floats(amount.str.replace_all(f"[^-+0-9eE{mark}]", ""), mark)
+    negative = text.str.contains(rf"^[^0-9]*[({_MINUS}]|-\s*$").cast(pl.Float64)
+    percent = text.str.contains("%", literal=True).cast(pl.Float64)
+    return numbers * (1 - 2 * negative) / (1 + 99 * percent)
+
+
+def spell_unambiguously(numbers: pl.Series) -> pl.Series:
+    """Floats as text that reads back the same under either decimal mark."""
+    text = numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return text.str.replace(r"\.[0-9]{3}$", "${0}0")

@@ -1,0 +1,157 @@
+"""The fitted preparation: plain data that turns any batch of rows into a matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from covey.errors import CoveyError
+from covey.runtime.threads import map_threads, split
+from covey.table.cells import Batch, Labels
+from covey.table.numbers import Numbers
+from covey.table.spellings import find_name, suggest
+from covey.workflow.prepare.donors import fill_blanks
+from covey.workflow.prepare.encodings import Encoding, LevelEncoding
+from covey.workflow.prepare.order import Places, order_rows
+from covey.workflow.prepare.parsing import Parsing
+from covey.workflow.prepare.stored import from_plain, to_plain
+
+# A block of this many coordinates stays in the processor's cache.
+_BLOCK_VALUES = 1 << 18
+
+# Adding and subtracting this rounds to multiples of 2^-24. A change of unit disturbs only the last
+# bits of a scaled value, so after rounding it cannot even settle a tie differently.
+_ROUNDER = 1.5 * 2.0**28
+
+
+@dataclass(frozen=True)
+class Column:
+    """What was made of a column, and why. `blanks` includes missing-value codes."""
+
+    name: str
+    role: str
+    used: bool
+    reason: str
+    blanks: int
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Everything that was learned from the table, so that nothing is inferred a second time.
+
+    A row is read by each encoding's parsing, encoded, filled from the nearest of the `donors`, and
+    projected on the `components`, if there are any.
+
+    Attributes
+    ----------
+    columns
+        A record for each column, in the table's order.
+    encodings
+        Those of the used columns, in canonical order.
+    described
+        How to read the columns that are profiled but not used: `compare` columns, and dates.
+    """
+
+    columns: tuple[Column, ...]
+    warnings: tuple[str, ...]
+    compare: tuple[str, ...]
+    scale: str
+    encodings: tuple[Encoding, ...]
+    described: tuple[Parsing, ...]
+    donors: tuple[tuple[float, ...], ...]
+    components: tuple[tuple[float, ...], ...]
+
+    def __post_init__(self) -> None:
+        width = sum(encoding.width for encoding in self.encodings)
+        if not (width and self.donors) or {*map(len, self.donors + self.components)} != {width}:
+            raise ValueError("the donors and components do not match the columns")
+
+    @property
+    def width(self) -> int:
+        """The number of columns of the matrix."""
+        return len(self.components) or len(self.donors[0])
+
+    @property
+    def profiled(self) -> tuple[str, ...]:
+        """The columns that `values` serves, in the table's order."""
+        return tuple(column.name for column in self.columns if column.name in self._parsings)
+
+    def values(self, batch: Batch, name: str) -> Numbers | Labels:
+        """A column in its own units, with NaN for blanks, or its levels in their own words.
+
+        Dates are days since 1970, and times of day are fractions of a day.
+        """
+        if (found := find_name(name, self._parsings)) is None:
+            raise CoveyError(f'Column "{name}" is not profiled; {suggest(name, self.profiled)}')
+        return self._parsings[found].read(batch)
+
+    def matrix(self, batch: Batch) -> Numbers:
+        """The rows to cluster. Columns are matched by name, and each row is treated on its own."""
+        donors, components = self._arrays
+        return encode(batch, self.encodings, self.scale, donors, components)
+
+    def row_order(self, batch: Batch) -> Places:
+        """The places of the rows, in an order that depends on their used values alone."""
+        return order_rows([encoding.parsing.read(batch) for encoding in self.encodings])
+
+    def to_json(self) -> dict[str, Any]:
+        return to_plain(self)
+
+    @classmethod
+    def from_json(cls, data: Any) -> "Preparation":
+        try:
+            return from_plain(cls, data, "preparation")
+        except ValueError as error:
+            raise CoveyError(f"The model is damaged: {error}. Make it again.") from None
+
+    @cached_property
+    def _parsings(self) -> dict[str, Parsing]:
+        parsings = (*(encoding.parsing for encoding in self.encodings), *self.described)
+        return {parsing.name: parsing for parsing in parsings}
+
+    @cached_property
+    def _arrays(self) -> tuple[Numbers, Numbers | None]:
+        return np.array(self.donors), np.array(self.components) if self.components else None
+
+
+def encode(
+    batch: Batch,
+    encodings: Sequence[Encoding],
+    scale: str,
+    donors: Numbers | None = None,
+    components: Numbers | None = None,
+) -> Numbers:
+    """Encode the rows, then fill and project them if the means are given."""
+    columns: list[Any] = [encoding.parsing.read(batch) for encoding in encodings]
+    tables = [
+        encoding.coordinates(column) if isinstance(encoding, LevelEncoding) else None
+        for encoding, column in zip(encodings, columns, strict=True)
+    ]
+    width = sum(encoding.width for encoding in encodings)
+    matrix = np.empty((len(batch), width if components is None else len(components)))
+
+    def encode_block(rows: slice) -> None:
+        block = np.empty((width, rows.stop - rows.start))
+        at = 0
+        for encoding, column, table in zip(encodings, columns, tables, strict=True):
+            if isinstance(encoding, LevelEncoding):
+                np.take(table, column.codes[rows], 1, block[at : at + encoding.width], "wrap")
+            else:
+                encoding.encode(column[rows], block[at])
+            at += encoding.width
+        if scale != "none":
+            round_off(block)
+        if donors is not None:
+            fill_blanks(block.T, donors)
+        matrix[rows] = block.T if components is None else round_off(block.T @ components.T)
+
+    map_threads(encode_block, split(len(batch), max(1024, _BLOCK_VALUES // width)))
+    return matrix
+
+
+def round_off(values: Numbers) -> Numbers:
+    values += _ROUNDER
+    values -= _ROUNDER
+    return values

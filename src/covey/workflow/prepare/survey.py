@@ -1,0 +1,102 @@
+"""One look at a column's values, which does not depend on the order of its rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey.table.cells import Batch, Labels
+from covey.table.numbers import Numbers
+from covey.table.spellings import category_key
+from covey.workflow.prepare.codes import find_missing_codes
+from covey.workflow.prepare.parsing import Parsing
+from covey.workflow.prepare.ranking import rank_levels
+
+# Order statistics that stand in for a longer column. They give its spread to about 0.1%.
+_SKETCH = 20_001
+
+# "None" is an answer rather than a gap when this share of the rows gives it.
+_COMMON = 0.15
+_REGIONS = frozenset({"eu", "emea", "apac", "latam", "sa", "asia", "europe"})
+
+
+@dataclass(frozen=True)
+class NumberSurvey:
+    """`sketch` holds the filled values in order, evenly thinned if there are very many."""
+
+    parsing: Parsing
+    filled: int
+    distinct: int
+    sketch: Numbers
+    mean: float
+    deviation: float
+
+
+@dataclass(frozen=True)
+class LevelSurvey:
+    """The levels that occur, under their keys, and how often."""
+
+    parsing: Parsing
+    keys: tuple[str, ...]
+    counts: NDArray[np.intp]
+
+    @property
+    def filled(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def distinct(self) -> int:
+        return len(self.keys)
+
+
+Survey = NumberSurvey | LevelSurvey
+
+
+def survey_numbers(batch: Batch, parsing: Parsing, find_codes: bool) -> NumberSurvey:
+    values = parsing.read(batch)
+    assert not isinstance(values, Labels)
+    ordered = np.sort(values)
+    ordered = ordered[: np.searchsorted(ordered, np.nan)]
+    if not len(ordered):
+        return NumberSurvey(parsing, 0, 0, ordered, 0, 0)
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    codes: tuple[float, ...] = ()
+    if find_codes and (
+        codes := find_missing_codes(ordered[starts], np.diff(starts, append=len(ordered)))
+    ):
+        ordered = ordered[~np.isin(ordered, codes)]
+    size = len(ordered)
+    sketch = ordered[np.linspace(0, size - 1, min(size, _SKETCH)).round().astype(np.intp)]
+    # In units of the largest value, so that squares neither overflow nor vanish.
+    unit = max(-ordered[0], ordered[-1]) or 1.0
+    ordered /= unit
+    mean, deviation = float(ordered.mean() * unit), float(ordered.std() * unit)
+    parsing = replace(parsing, missing_codes=codes)
+    return NumberSurvey(parsing, size, len(starts) - len(codes), sketch, mean, deviation)
+
+
+def survey_levels(batch: Batch, parsing: Parsing) -> LevelSurvey:
+    survey = _count(batch, replace(parsing, real_levels=("na", "none")))
+    counts = dict(zip(survey.keys, survey.counts, strict=True))
+    others = counts.keys() - {"na", "none"}
+    real = []
+    # North America, or Namibia.
+    if "na" in counts and (others & _REGIONS or (len(others) > 4 and {*map(len, others)} == {2})):
+        real.append("na")
+    if counts.get("none", 0) >= _COMMON * len(batch) or ("none" in counts and _is_scale(others)):
+        real.append("none")
+    parsing = replace(parsing, real_levels=tuple(real))
+    if len(others) + len(real) == len(counts):
+        return replace(survey, parsing=parsing)
+    return _count(batch, parsing)
+
+
+def _is_scale(keys: set[str]) -> bool:
+    return rank_levels([*keys, "none"]) is not None
+
+
+def _count(batch: Batch, parsing: Parsing) -> LevelSurvey:
+    labels = parsing.read(batch)
+    assert isinstance(labels, Labels)
+    counts = np.bincount(labels.codes + 1, minlength=len(labels.levels) + 1)[1:]
+    return LevelSurvey(parsing, tuple(map(category_key, labels.levels)), counts)
