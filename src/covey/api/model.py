@@ -1,0 +1,111 @@
+"""A fitted model, which labels new rows."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from covey.runtime.threads import thread_limit
+from covey.storage.model_file import read_model, write_model
+from covey.storage.outputs import write_file
+from covey.table.source import ReadOptions, Table, open_table
+from covey.workflow.assign import Assignment, Segmentation
+from covey.workflow.describe.phrasing import counted
+from covey.workflow.summary import NOISE
+
+
+class Model:
+    """The preparation and the clusters of a run. Get one from `Result.model` or `covey.load`.
+
+    Examples
+    --------
+    >>> import covey
+    >>> model = covey.cluster({"spend": [10, 12, 14, 90, 95]}, k=2).model
+    >>> model.names
+    {0: 'Low spend', 1: 'High spend'}
+    >>> model.assign({"spend": [88, 11]}).labels.tolist()
+    [1, 0]
+    """
+
+    def __init__(self, segmentation: Segmentation) -> None:
+        self._segmentation = segmentation
+
+    @property
+    def names(self) -> dict[int, str]:
+        """Each cluster's name, by its number."""
+        return dict(enumerate(self._segmentation.names))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that new rows must have."""
+        return tuple(c.name for c in self._segmentation.preparation.columns if c.used)
+
+    def assign(
+        self,
+        data: Any,
+        *,
+        sheet: str | None = None,
+        encoding: str | None = None,
+        separator: str | None = None,
+        decimal: str | None = None,
+        n_jobs: int | None = None,
+    ) -> Assignment:
+        """Label rows. Those that the model was fitted on get their own labels back.
+
+        Parameters
+        ----------
+        data : path, frame, Arrow table, array or dict
+            Columns are matched by name, and others are ignored.
+        sheet, encoding, separator, decimal, n_jobs
+            As in `covey.cluster`.
+
+        Returns
+        -------
+        Assignment
+            `labels`, `confidence` and `outlier_scores`, in input order.
+        """
+        reading = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal)
+        with thread_limit(n_jobs):
+            table = open_table(data, reading)
+            return for_every_row(table, self._segmentation.assign(table))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to `path`, for `covey.load`."""
+        write_file(Path(path).expanduser(), partial(write_model, self._segmentation))
+
+    def __repr__(self) -> str:
+        clusters, columns = len(self.names), len(self.columns)
+        return f"<covey.Model: {counted(clusters, 'cluster')} on {counted(columns, 'column')}>"
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Open a saved model. The file is data only, and loading it runs no code.
+
+    Parameters
+    ----------
+    path : path
+        The `model.covey` that a run wrote.
+
+    Raises
+    ------
+    CoveyError
+        If the file is damaged, is not a model, or needs a newer covey.
+
+    Examples
+    --------
+    >>> import covey, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = covey.cluster({"spend": [10, 12, 14, 90, 95]}, k=2).save(folder)
+    ...     covey.load(f"{folder}/model.covey")
+    <covey.Model: 2 clusters on 1 column>
+    """
+    return Model(read_model(Path(path).expanduser()))
+
+
+def for_every_row(table: Table, assignment: Assignment) -> Assignment:
+    """Extend the data rows' assignment to a frame's empty and totals rows, which fit nothing."""
+    return Assignment(
+        labels=table.per_row(assignment.labels, NOISE),
+        confidence=table.per_row(assignment.confidence, 0.0),
+        outlier_scores=table.per_row(assignment.outlier_scores, 1.0),
+    )

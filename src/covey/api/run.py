@@ -1,0 +1,94 @@
+"""The whole workflow in one call."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from covey import __version__
+from covey.api.result import Result
+from covey.runtime.progress import announce
+from covey.runtime.threads import thread_limit
+from covey.table.source import ReadOptions, open_table
+from covey.workflow.prepare import PrepareOptions
+from covey.workflow.request import Request
+from covey.workflow.search import ClusterCounts, checked_search
+from covey.workflow.stages import find_clusters
+
+Names = str | Collection[str] | None
+
+
+def cluster(
+    data: Any,
+    *,
+    k: ClusterCounts = None,
+    algorithm: str = "auto",
+    use: Names = None,
+    ignore: Names = None,
+    compare: Names = None,
+    seed: int = 0,
+    roles: Mapping[str, str | Sequence[str]] | None = None,
+    weights: Mapping[str, float] | None = None,
+    scale: str = "auto",
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    n_jobs: int | None = None,
+) -> Result:
+    """Find the groups in a table, and describe them.
+
+    Parameters
+    ----------
+    data : path, pandas or Polars frame, Arrow table, array or dict of columns
+        The rows to group. "-" is standard input.
+    k : int, range or (int, int), optional
+        The number of clusters, or the numbers to choose among. A pair includes both its ends.
+        By default, 2 to 12, or fewer for a small table.
+    algorithm : {"auto", "kmeans"}
+        "auto" tries every algorithm that covey has.
+    use : str or list of str, optional
+        Cluster on these columns only.
+    ignore : str or list of str, optional
+        Leave these columns out.
+    compare : str or list of str, optional
+        Known labels or outcomes. They stay out of the clustering, and are shown against it.
+    seed : int
+        The same seed gives the same clusters, for any order of rows and columns.
+    roles : dict, optional
+        A role for a column, such as ``{"region": "category"}``, in place of the inferred one.
+        A list gives the levels of an ordered category.
+    weights : dict, optional
+        How much a column counts, such as ``{"spend": 2}``.
+    scale : {"auto", "standard", "range", "none"}
+        How numbers are brought to one scale.
+    sheet, encoding, separator, decimal : str, optional
+        How to read a file, where it cannot be inferred.
+    n_jobs : int, optional
+        The number of threads. By default, every allowed core. It never changes the result.
+
+    Returns
+    -------
+    Result
+
+    Raises
+    ------
+    CoveyError
+        If the data or an argument is at fault.
+
+    Examples
+    --------
+    >>> import covey
+    >>> result = covey.cluster({"age": [21, 23, 22, 60, 64], "spend": [9, 14, 12, 95, 90]})
+    >>> result
+    <covey.Result: 2 clusters in 5 rows>
+    >>> result.labels.tolist()
+    [0, 0, 0, 1, 1]
+    """
+    request = Request(
+        ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
+        PrepareOptions(use, ignore, compare, roles, weights, scale),
+        checked_search(algorithm, k, seed),
+    )
+    with thread_limit(n_jobs):
+        announce("Reading the table")
+        table = open_table(data, request.reading)
+        return Result(table, find_clusters(table, request, __version__))

@@ -1,0 +1,113 @@
+"""A model as a file of data alone: an uncompressed ZIP of one JSON document and raw arrays.
+
+docs/model-file.md gives the format.
+"""
+
+import json
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from covey.errors import CoveyError
+from covey.workflow.assign import ASSIGNERS, Segmentation
+from covey.workflow.prepare import Preparation
+
+FORMAT, VERSION = "covey-model", 1
+
+# Far above any model that covey writes, and small enough to read whole.
+MOST_BYTES = 1 << 30
+
+_DOCUMENT = "model.json"
+_FOREIGN = "is not a covey model. Give the model.covey file that a run wrote"
+_TYPES = {"f": "<f8", "i": "<i8"}
+
+# All that reading a malformed archive or document can raise.
+_DAMAGE = (
+    *(zipfile.BadZipFile, EOFError, OSError, RuntimeError),
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError),
+)
+
+
+class _RefusedError(Exception):
+    """The file is whole, but is not for this version to read."""
+
+
+def write_model(segmentation: Segmentation, path: Path) -> None:
+    """Write the model. The bytes depend on the model alone."""
+    arrays = {
+        name: np.asarray(array, _TYPES[array.dtype.kind])
+        for name, array in segmentation.assigner.arrays().items()
+    }
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "preparation": segmentation.preparation.to_json(),
+        "assigner": segmentation.assigner.kind,
+        "arrays": {name: {"type": a.dtype.str, "shape": a.shape} for name, a in arrays.items()},
+        "numbers": segmentation.numbers,
+        "names": segmentation.names,
+    }
+    members = {_DOCUMENT: json.dumps(document, indent=1, allow_nan=False).encode()}
+    members |= {f"arrays/{name}": array.tobytes() for name, array in arrays.items()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            # A bare ZipInfo has a fixed date, but notes the operating system.
+            member = zipfile.ZipInfo(name)
+            member.create_system = 0
+            archive.writestr(member, content)
+
+
+def read_model(path: Path) -> Segmentation:
+    """Read a model, running none of the file's content."""
+    try:
+        with path.open("rb") as file:
+            is_archive = file.read(2) == b"PK"
+        size = path.stat().st_size
+    except OSError as error:
+        raise CoveyError(f"Cannot open {path.name}: {error.strerror}. Check the path.") from None
+    try:
+        if size > MOST_BYTES:
+            raise _RefusedError(f"is over {MOST_BYTES >> 30} GB, so it {_FOREIGN}")
+        if not is_archive:
+            raise _RefusedError(_FOREIGN)
+        with zipfile.ZipFile(path) as archive:
+            return _segmentation(archive, _document(archive))
+    except _RefusedError as refusal:
+        raise CoveyError(f"{path.name} {refusal}.") from None
+    except _DAMAGE as error:
+        raise CoveyError(
+            f"{path.name} is damaged or incomplete. Copy it again, or repeat the run that made it."
+        ) from error
+
+
+def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
+    members = archive.infolist()
+    # Without compression, no member can be larger than the file.
+    is_stored = all(member.compress_type == zipfile.ZIP_STORED for member in members)
+    if _DOCUMENT not in archive.namelist() or not is_stored:
+        raise _RefusedError(_FOREIGN)
+    document = json.loads(archive.read(_DOCUMENT))
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise _RefusedError(_FOREIGN)
+    if document["version"] > VERSION or document["assigner"] not in ASSIGNERS:
+        raise _RefusedError("was written by a newer version of covey. Upgrade covey to open it")
+    return document
+
+
+def _segmentation(archive: zipfile.ZipFile, document: dict[str, Any]) -> Segmentation:
+    preparation = Preparation.from_json(document["preparation"])
+    arrays = {name: _array(archive, name, form) for name, form in document["arrays"].items()}
+    assigner = ASSIGNERS[document["assigner"]].from_arrays(arrays, preparation.width)
+    numbers, names = tuple(document["numbers"]), tuple(document["names"])
+    if sorted(numbers) != list(range(assigner.k)) or list(map(type, names)) != [str] * assigner.k:
+        raise ValueError("the numbers or names do not fit the clusters")
+    return Segmentation(preparation, assigner, numbers, names)
+
+
+def _array(archive: zipfile.ZipFile, name: str, form: dict[str, Any]) -> NDArray[Any]:
+    if form["type"] not in _TYPES.values():
+        raise ValueError(f"{name} has an unknown type")
+    return np.frombuffer(archive.read(f"arrays/{name}"), form["type"]).reshape(form["shape"])

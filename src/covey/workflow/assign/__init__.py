@@ -1,0 +1,10 @@
+"""The stored rule that labels a row, whether the row was clustered or is new."""
+
+from covey.workflow.assign.assigner import Assigner, Assignment
+from covey.workflow.assign.centres import Centres
+from covey.workflow.assign.segmentation import Segmentation, assign_batches
+
+__all__ = ["ASSIGNERS", "Assigner", "Assignment", "Segmentation", "assign_batches"]
+
+# Every kind of assigner that a model file may hold.
+ASSIGNERS: dict[str, type[Assigner]] = {Centres.kind: Centres}

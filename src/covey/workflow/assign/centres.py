@@ -1,0 +1,83 @@
+"""A row belongs to the cluster whose centre is nearest."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from covey.algorithms.centres import centre_distances
+from covey.runtime.gate import Floats, Integers
+from covey.workflow.assign.assigner import Arrays, Assignment
+
+# A cluster's radius holds this share of its rows, and a row at the radius scores 0.5.
+_WITHIN_RADIUS = 0.95
+
+# The least radius, against the spread of all rows, so that rounding makes no outlier of a row in
+# a cluster of equal rows.
+_LEAST_RADIUS = 1e-4
+
+# Distances are held for this many pairs of a row and a centre at a time.
+_PAIRS = 1 << 20
+
+
+class Nearest(NamedTuple):
+    """Each row's nearest centre, the distance to it, and the distance to the next nearest."""
+
+    labels: Integers
+    distances: Floats
+    runners_up: Floats
+
+
+def nearest_two(X: Floats, centres: Floats) -> Nearest:
+    """Measure rows against centres. Of centres equally near, the first wins."""
+    found = Nearest(np.empty(len(X), np.intp), np.empty(len(X)), np.empty(len(X)))
+    step = _PAIRS // len(centres)
+    for start in range(0, len(X), step):
+        span = slice(start, start + step)
+        distances = centre_distances(X[span], centres)
+        cells, firsts = distances.ravel(), np.arange(0, distances.size, len(centres))
+        found.labels[span] = distances.argmin(axis=1)
+        own = firsts + found.labels[span]
+        found.distances[span], cells[own] = cells[own], np.inf
+        found.runners_up[span] = cells[firsts + distances.argmin(axis=1)]
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    """Each cluster's centre, and the radius that sets the scale of its outlier scores."""
+
+    kind: ClassVar[str] = "centres"
+
+    centres: Floats
+    radii: Floats
+
+    @classmethod
+    def around(cls, centres: Floats, sample: Floats) -> Self:
+        """Take each centre's radius from the rows of `sample` that are nearest to it."""
+        labels, distances, _ = nearest_two(sample, centres)
+        groups = [distances[labels == cluster] for cluster in range(len(centres))]
+        radii = [np.quantile(own if len(own) else distances, _WITHIN_RADIUS) for own in groups]
+        spread = float(np.sqrt(sample.var(axis=0).sum())) or 1.0
+        return cls(centres, np.maximum(radii, _LEAST_RADIUS * spread))
+
+    @property
+    def k(self) -> int:
+        return len(self.centres)
+
+    def assign(self, X: Floats) -> Assignment:
+        labels, distances, runners_up = nearest_two(X, self.centres)
+        ratios = np.divide(distances, runners_up, out=np.ones(len(X)), where=distances < runners_up)
+        return Assignment(labels, 1 - ratios, 1 - 1 / (1 + distances / self.radii[labels]))
+
+    def arrays(self) -> Arrays:
+        return {"centres": self.centres, "radii": self.radii}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, width: int) -> Self:
+        centres, radii = arrays["centres"].astype(float), arrays["radii"].astype(float)
+        if radii.ndim != 1 or centres.shape != (len(radii), width) or not centres.size:
+            raise ValueError("the centres do not fit the columns")
+        if not (np.isfinite(centres).all() and (radii > 0).all()):
+            raise ValueError("a centre or a radius is out of range")
+        return cls(centres, radii)

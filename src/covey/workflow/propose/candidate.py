@@ -1,0 +1,24 @@
+"""What every algorithm offers to the choice."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from covey.runtime.gate import Integers
+from covey.workflow.assign import Assigner
+from covey.workflow.rows import PreparedRows
+
+
+class Candidate(NamedTuple):
+    """A partition of the sample, with labels from 0 that are all in use, and -1 for noise.
+
+    `finish` is called on the winner alone. It may read all the rows, and returns the assigner
+    that labels them.
+    """
+
+    algorithm: str
+    labels: Integers
+    finish: Callable[[PreparedRows], Assigner]
+
+    @property
+    def k(self) -> int:
+        return int(self.labels.max()) + 1

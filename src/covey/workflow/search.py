@@ -1,0 +1,80 @@
+"""What the user asked to be searched: the algorithm, the numbers of clusters and the seed."""
+
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from covey.errors import CoveyError
+
+ClusterCounts = int | range | tuple[int, int] | None
+
+# More segments than this are rarely acted on, and a winner here raises a warning to look further.
+USUAL_MOST_CLUSTERS = 12
+
+# The sample keeps several rows for each cluster, and the report stays small, up to here.
+MOST_CLUSTERS = 500
+
+# With fewer rows than this to a cluster, a tight group is too easily chance.
+_ROWS_PER_CLUSTER = 8
+
+# A handful of rows may still be tried in up to this many pairs.
+_MOST_PAIRS = 4
+
+
+@dataclass(frozen=True)
+class Search:
+    """`asked` holds the numbers of clusters that the user gave, and is None if they gave none."""
+
+    algorithm: str
+    asked: range | None
+    seed: int
+
+    @property
+    def most_clusters(self) -> int:
+        return self.asked[-1] if self.asked else USUAL_MOST_CLUSTERS
+
+    def cluster_counts(self, rows: int, distinct: int) -> list[int]:
+        """The values of k to try on `rows` rows, of which `distinct` differ."""
+        afforded = max(2, rows // _ROWS_PER_CLUSTER, min(rows // 2, _MOST_PAIRS))
+        wanted = self.asked or range(2, min(afforded, USUAL_MOST_CLUSTERS) + 1)
+        if wanted[0] > distinct:
+            way_out = f"Give a k of at most {distinct}" if self.asked else "Use other columns"
+            raise CoveyError(
+                f"{wanted[0]} clusters need {wanted[0]} different rows, and the columns in use "
+                f"have only {distinct}. {way_out}."
+            )
+        return [k for k in wanted if k <= distinct]
+
+    def random_state(self, *purpose: int) -> np.random.RandomState:
+        """A stream of its own for each purpose, so that a wider search repeats a narrower one."""
+        return np.random.RandomState([self.seed, *purpose])
+
+
+def checked_search(algorithm: str, k: ClusterCounts, seed: int) -> Search:
+    """The search that these arguments of `covey.cluster` describe."""
+    if not _is_whole(seed) or not 0 <= seed < 2**32:
+        raise CoveyError(f"seed is {seed!r}. Give a whole number from 0 to {2**32 - 1}.")
+    return Search(algorithm, None if k is None else _as_range(k), int(seed))
+
+
+def _as_range(k: int | range | tuple[int, int]) -> range:
+    ends = k if isinstance(k, tuple | list) else (k, k)
+    if isinstance(k, range):
+        if k.step != 1:
+            raise CoveyError(f"k is {k!r}, which has a step. Give a range such as range(2, 9).")
+        counts = k
+    elif len(ends) == 2 and all(map(_is_whole, ends)):
+        counts = range(ends[0], ends[1] + 1)  # type: ignore[arg-type, operator]
+    else:
+        raise CoveyError(f"k is {k!r}. Give a whole number such as 4, or a range such as (2, 8).")
+    if not counts:
+        raise CoveyError("The range of k is empty. Give the smaller number first.")
+    if counts[0] < 1 or counts[-1] > MOST_CLUSTERS:
+        wrong = counts[0] if counts[0] < 1 else counts[-1]
+        raise CoveyError(f"k cannot be {wrong}. Give a number from 1 to {MOST_CLUSTERS}.")
+    return counts
+
+
+def _is_whole(value: object) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
