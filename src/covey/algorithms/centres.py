@@ -2,49 +2,22 @@
 
 import numpy as np
 
+from covey.algorithms.assignment import Assignment
 from covey.algorithms.sketching import (
     block_spans,
     centres_at,
     frame_for,
-    row_width,
     rows_in,
     sketched,
 )
-from covey.kernels.assignment import (
-    EXTRA_TOTALS,
-    Assignment,
-    assign_rows,
-)
-from covey.kernels.instructions import HEIGHT, LANES
+from covey.kernels.instructions import HEIGHT
 from covey.kernels.pairwise import fill_distances
-from covey.kernels.sketch import Centres, Rows, own_distances
-from covey.kernels.tiles import tiles_of
+from covey.kernels.sketch import own_distances
+from covey.kernels.tiles import tiles_of, whole_panels
 from covey.runtime.gate import Floats, Integers, Points, SparseRows, as_points, frozen
 from covey.runtime.threads import map_threads
 
-# A chunk of this many sketched values stays in the second-level cache while every centre passes.
-_CHUNK_VALUES = 1 << 16
-_CHUNK_ROWS = (128, 512)
-
 NO_DISTANCES = np.empty(0)
-
-
-def new_assignment(rows: Rows, centres: Centres, *, totals: bool) -> Assignment:
-    """The state of a block whose rows have no centres yet."""
-    (n, d), k = rows.exact.shape, len(centres.exact)
-    chunk = min(max(_CHUNK_VALUES // row_width(rows.exact), _CHUNK_ROWS[0]), _CHUNK_ROWS[1], n)
-    chunk = -(-chunk // LANES) * LANES
-    groups, upper = len(centres.group_drifts), np.empty(n + LANES, np.float32)
-    upper[:n], upper[n:] = np.inf, -np.inf
-    return Assignment(
-        labels=np.zeros(n + LANES, np.int32),
-        upper=upper,
-        lower=np.zeros((-(-n // chunk), groups, chunk), np.float32),
-        totals=np.zeros((k if totals else 0, d + EXTRA_TOTALS)),
-        found=np.empty((2, groups, chunk), np.float32),
-        picks=np.empty((2, chunk + LANES), np.uint32),
-        clusters=np.empty(chunk, np.int32),
-    )
 
 
 def _assign(
@@ -52,17 +25,17 @@ def _assign(
 ) -> tuple[list[Integers], list[float]]:
     points = as_points(X)
     frame = frame_for(points, positions)
-    centres = centres_at(positions, frame, width=0)
+    centres = centres_at(positions, frame)
 
     def assign(span: slice) -> tuple[Integers, float]:
         block_weights = frozen(NO_DISTANCES if weights is None else weights[span])
         rows, _ = sketched(rows_in(points, span), block_weights, frame)
-        state = new_assignment(rows, centres, totals=False)
-        assign_rows(rows, state, centres, frame, True)
-        labels = state.labels[: span.stop - span.start]
+        assignment = Assignment(rows, centres, frame, totals=False)
+        assignment.update(centres)
+        labels = assignment.labels
         if weights is None:
             return labels, 0.0
-        return labels, own_distances(rows, centres, state.labels, NO_DISTANCES)
+        return labels, own_distances(rows, centres, labels, NO_DISTANCES)
 
     blocks = map_threads(assign, block_spans(points, len(positions)))
     return [labels for labels, _ in blocks], [inertia for _, inertia in blocks]
@@ -98,7 +71,8 @@ def centre_distances(X: Points, centres: Floats) -> Floats:
         tiles = tiles_of(exact)
 
         def fill(span: slice) -> None:
-            rows = frozen(points[span].astype(np.float64, copy=False))
+            rows = np.zeros((whole_panels(span.stop - span.start), points.shape[1]))
+            rows[: span.stop - span.start] = points[span]
             fill_distances(rows, tiles, np.empty((HEIGHT, tiles.shape[2])), distances[span])
 
     map_threads(fill, block_spans(points, len(centres)))

@@ -4,11 +4,13 @@ Each step gives exactly the labels that measuring every distance in float64 woul
 stopping, for empty clusters and for choosing among starts are scikit-learn's.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from covey.algorithms.assignment import sweeps
 from covey.algorithms.kmeans_block import Block
 from covey.algorithms.seeding import seed_centres
 from covey.algorithms.sketching import (
@@ -19,6 +21,7 @@ from covey.algorithms.sketching import (
     row_width,
     rows_in,
 )
+from covey.kernels.membership import find_means
 from covey.kernels.sketch import Centres, Frame, move_centres
 from covey.runtime.blocks import Blocks, LocalBlocks
 from covey.runtime.gate import Floats, Integers, Points, as_points, frozen
@@ -63,7 +66,9 @@ def kmeans(
 
     moments = _added(blocks.map(Block.moments))
     squares = float(moments[d])
-    variance = max(squares - float(np.square(moments[:d]).sum()) / n, 0) / (n * d) / frame.scale**2
+    variance = (
+        max(squares - math.hypot(*moments[:d].tolist()) ** 2 / n, 0) / (n * d) / frame.scale**2
+    )
 
     def fit(start: int) -> KMeansFit:
         if given is None:
@@ -72,7 +77,7 @@ def kmeans(
             positions = given[start]
         if log:
             log("Initialization complete")
-        centres = centres_at(positions, frame, row_width(points))
+        centres = centres_at(positions, frame, 0 if sweeps(points, k, frame) else row_width(points))
         return lloyd(blocks, centres, frame, points.dtype, max_iter, tol * variance, log)
 
     best = fit(0)
@@ -93,23 +98,17 @@ def lloyd(
     log: Log | None,
 ) -> KMeansFit:
     """Move `centres` to their rows' means until they settle. They are kept rounded to `dtype`."""
-    d = len(frame.origin)
+    means, rounded = np.empty_like(centres.exact), np.empty(len(frame.origin), dtype)
     changed, totals = _assign(blocks, centres, fresh=True)
     for iteration in range(max_iter):
         announce("Fitting k-means", iteration)
         if log:
             log(f"Iteration {iteration}, inertia {sum(blocks.map(Block.inertia, centres))}.")
 
-        if (totals[:, d : d + 2] > totals[:, d + 2 :]).all():
-            means = totals[:, :d] / totals[:, d : d + 1]
-        else:
-            if totals[:, d + 2].any():
-                _, totals = _assign(blocks, centres, fresh=True)
-            means = _means_after_refilling(blocks, centres, frame, totals)
-        means += frame.origin
-        shift = move_centres(
-            centres, means.astype(dtype, copy=False).astype(float, copy=False), frame
-        )
+        if not find_means(totals, frame.origin, rounded, means):
+            _, totals = _assign(blocks, centres, fresh=True)
+            find_means(_refilled(blocks, centres, frame, totals), frame.origin, rounded, means)
+        shift = move_centres(centres, means, frame)
 
         settled = changed == 0
         if shift > 0:
@@ -131,10 +130,11 @@ def _local_blocks(
 ) -> Blocks[Block]:
     spans = block_spans(points, k)
     # Without weights, the blocks share one array of ones, which stays in the cache.
-    whole = np.ones(padded(spans[0].stop if weights is None else len(weights)))
+    whole = np.empty(padded(spans[0].stop if weights is None else len(weights)))
+    whole.fill(1)
     if weights is not None:
         whole[: len(weights)] = weights
-    shares = (whole / heaviest).astype(np.float32)
+    shares = (whole if weights is None else whole / heaviest).astype(np.float32)
 
     def block(span: slice) -> Block:
         start = 0 if weights is None else span.start
@@ -154,16 +154,18 @@ def _added(arrays: list[Floats]) -> Floats:
 
 
 def _assign(blocks: Blocks[Block], centres: Centres, *, fresh: bool) -> tuple[int, Floats]:
-    changes, totals = zip(*blocks.map(Block.assign, centres, fresh), strict=True)
+    outcomes = blocks.map(Block.assign, centres, fresh)
+    if len(outcomes) == 1:
+        return outcomes[0]
+    changes, totals = zip(*outcomes, strict=True)
     return sum(changes), _added(list(totals))
 
 
-def _means_after_refilling(
-    blocks: Blocks[Block], centres: Centres, frame: Frame, totals: Floats
-) -> Floats:
-    """The clusters' means, once each empty one has taken one of the rows farthest from a centre."""
+def _refilled(blocks: Blocks[Block], centres: Centres, frame: Frame, totals: Floats) -> Floats:
+    """The totals, once each empty cluster has taken one of the rows farthest from a centre."""
     d = len(frame.origin)
-    sums, weights = totals[:, :d].copy(), totals[:, d].copy()
+    totals = totals.copy()
+    sums, weights = totals[:, :d], totals[:, d]
     empty = np.flatnonzero(weights == 0)
     if len(empty):
         by_block = blocks.map(Block.distances, centres)
@@ -177,7 +179,8 @@ def _means_after_refilling(
             weights[label] -= weight
     # With fewer distinct rows than clusters, the spare centres sit on the heaviest one.
     source = np.where(weights > 0, np.arange(len(weights)), weights.argmax())
-    return sums[source] / weights[source, None]
+    totals[:, d + 2 :] = -np.inf  # they are freshly counted, so nothing is worn out
+    return totals[source]
 
 
 def _same_partition(labels: Integers, others: Integers, k: int) -> bool:

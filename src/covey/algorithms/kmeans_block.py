@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from covey.algorithms.centres import NO_DISTANCES, new_assignment
+from covey.algorithms.assignment import Assignment
+from covey.algorithms.centres import NO_DISTANCES
 from covey.algorithms.sketching import dense_row, padded, sketched
-from covey.kernels.assignment import Assignment, assign_rows
 from covey.kernels.instructions import LANES
 from covey.kernels.seeding import RUN, Seeding, draw_row, try_centre, weigh_trials
 from covey.kernels.sketch import Centres, Frame, own_distances
 from covey.runtime.gate import Floats, Integers, Points
+
+_LANE_BITS = np.dtype(f"uint{LANES}")
 
 
 class Block:
@@ -34,7 +36,7 @@ class Block:
         closest, reach = np.empty(size), np.empty(size, np.float32)
         closest[:n], closest[n:], reach[n:] = 1, 0, -np.inf
         masses = np.add.reduceat(self._rows.weights[:n], np.arange(0, n, RUN))
-        hopes = np.zeros((trial_tiles, size), f"uint{LANES}")
+        hopes = np.zeros((trial_tiles, size), _LANE_BITS)
         self._seeding = Seeding(
             closest, reach, self._shares, masses, hopes, np.empty(RUN, np.uint32)
         )
@@ -42,7 +44,10 @@ class Block:
 
     def draw(self, target: float) -> Floats:
         """The row at which the running sum of the rows' masses passes `target`."""
-        return dense_row(self._rows.exact, draw_row(self._seeding, self._rows.weights, target))
+        seeding, rows = self._seeding, self._rows
+        return dense_row(
+            rows.exact, draw_row(seeding.masses, seeding.closest, rows.weights, target)
+        )
 
     def keep_first(self, trials: Centres) -> float:
         """Take the first trial as the first centre, and return the inertia."""
@@ -64,12 +69,11 @@ class Block:
         """Give each row its nearest centre. Return how many rows changed, and the totals."""
         if fresh:
             vars(self).pop("_seeding", None)
-            self._assignment = new_assignment(self._rows, centres, totals=True)
-        changed = assign_rows(self._rows, self._assignment, centres, self._frame, fresh)
-        return changed, self._assignment.totals
+            self._assignment = Assignment(self._rows, centres, self._frame, totals=True)
+        return self._assignment.update(centres), self._assignment.totals
 
     def labels(self) -> Integers:
-        return self._assignment.labels[: self._size]
+        return self._assignment.labels
 
     def inertia(self, centres: Centres) -> float:
         return own_distances(self._rows, centres, self._assignment.labels, NO_DISTANCES)

@@ -9,6 +9,7 @@ from covey.kernels.instructions import LANES
 from covey.kernels.rows import PACKED_LENGTH
 from covey.kernels.seeding import RUN
 from covey.kernels.sketch import FAR, Centres, Frame, Rows, move_centres, sketch_rows
+from covey.kernels.tiles import whole_panels
 from covey.kernels.vectors import aligned_empty
 from covey.runtime.gate import Floats, Points, SparseRows, frozen, largest_magnitude
 from covey.runtime.threads import split
@@ -22,8 +23,11 @@ _PACKED_WIDTHS = range(32, 1 << 16)
 # The origin need only lie among the rows, so a median of this many will do.
 _ORIGIN_ROWS = 63
 
-# A block costs about this many multiply-adds to search in full: a millisecond or two.
-_BLOCK_WORK = 1 << 26
+# Searching a block in full takes between these many multiply-adds: about a millisecond, which
+# pays for a thread, and a tenth of a second, which keeps Ctrl-C prompt. Between the two, more than
+# a few blocks only make threads queue for the interpreter's lock.
+_LEAST_WORK, _MOST_WORK = 1 << 26, 1 << 32
+_AMPLE_BLOCKS = 16
 
 # A row's bookkeeping costs as much as this many columns, and fewer centres than this save nothing.
 _ROW_OVERHEAD = 14
@@ -46,7 +50,8 @@ def row_width(points: Points) -> int:
 def block_spans(points: Points, k: int) -> list[slice]:
     """The rows of each block. They depend on the shape of the work, never on the threads."""
     (n, d), width = points.shape, row_width(points)
-    by_work = _BLOCK_WORK // ((width + _ROW_OVERHEAD) * max(k, _FEWEST_CENTRES))
+    row_work = (width + _ROW_OVERHEAD) * max(k, _FEWEST_CENTRES)
+    by_work = min(max(_LEAST_WORK // row_work, -(-n // _AMPLE_BLOCKS)), _MOST_WORK // row_work)
     by_sums = k * max(_ROWS_PER_CENTRE, 2 * d // width)
     return split(n, max(by_work, by_sums), RUN)
 
@@ -101,7 +106,10 @@ def padded(n: int) -> int:
 
 def _dense_sketch(n: int, frame: Frame) -> Any:
     d = len(frame.origin)
-    return np.empty((n, (d + 1) // 2 + 1), np.int32) if frame.packed else np.empty((n, d), np.float32)
+    width, dtype = ((d + 1) // 2 + 1, np.int32) if frame.packed else (d, np.float32)
+    sketch = np.empty((whole_panels(n), width), dtype)
+    sketch[n:] = 0
+    return sketch
 
 
 def sketched(points: Points, weights: Floats, frame: Frame) -> tuple[Rows, Floats]:
@@ -112,7 +120,8 @@ def sketched(points: Points, weights: Floats, frame: Frame) -> tuple[Rows, Float
         sketch = points._replace(values=np.empty(len(points.values), np.float32))
     else:
         sketch = _dense_sketch(n, frame)
-    rows = Rows(points, sketch, np.zeros(n + LANES, np.float32), weights)
+    rows = Rows(points, sketch, np.empty(n + LANES, np.float32), weights)
+    rows.lengths[n:] = FAR
     moments = np.zeros(d + 1)
     moments[d] = sketch_rows(rows, frame, moments)
     return rows, moments
@@ -128,11 +137,23 @@ def new_centres(k: int, frame: Frame, width: int = 0) -> Centres:
     laid[-1] = 0
     lengths = np.empty(tiles * LANES, np.float32)
     lengths[k:] = FAR
-    drifts = np.empty(k, np.float32), np.empty(((k - 1) >> group_bits) + 1, np.float32)
-    return Centres(np.zeros((k, d)), np.empty(k), sketch, np.zeros(d), laid, lengths, *drifts, group_bits)
+    blur = ((1 << group_bits) + 8) * 2.0**-23  # the tag, and a few roundings
+    drifts = np.zeros(k + 1, np.float32), np.empty(((k - 1) >> group_bits) + 1, np.float32)
+    return Centres(
+        np.zeros((k, d)),
+        np.empty(k),
+        sketch,
+        np.zeros(d),
+        laid,
+        lengths,
+        *drifts,
+        np.empty(1, np.float32),
+        group_bits,
+        blur,
+    )
 
 
-def centres_at(positions: Floats, frame: Frame, width: int) -> Centres:
+def centres_at(positions: Floats, frame: Frame, width: int = 0) -> Centres:
     """Centres at `positions`, grouped to suit rows that store `width` values."""
     centres = new_centres(len(positions), frame, width)
     move_centres(centres, np.array(positions, np.float64, order="C"), frame)

@@ -22,6 +22,7 @@ def _register_bytes() -> int:
 
 VECTOR_BYTES = _register_bytes()
 LANES = VECTOR_BYTES // 4  # of 32 bits
+DOUBLE_LANES = VECTOR_BYTES // 8
 
 # Eight sums in flight cover the latency of two multiply-add units, and fit in 16 registers.
 HEIGHT = 8
@@ -68,21 +69,25 @@ def splat(builder: Any, scalar: Any, width: int) -> Any:
     return shuffle(builder, builder.insert_element(empty, scalar, I32(0)), empty, [0] * width)
 
 
-def call_llvm(builder: Any, name: str, *registers: Any) -> Any:
+def call_llvm(builder: Any, name: str, *registers: Any, assume: tuple[str, ...] = ()) -> Any:
     """Apply one of LLVM's own lane-by-lane functions."""
     kind = registers[0].type
     suffix = f"v{kind.count}{kind.element.intrinsic_name}"
     signature = ir.FunctionType(kind, [kind] * len(registers))
     function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
-    return builder.call(function, registers)
+    return builder.call(function, registers, fastmath=assume)
+
+
+# Kernels never compare NaN. Saying so makes a minimum one instruction rather than three.
+_ORDERED = ("nnan", "nsz")
 
 
 def lesser(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered("<", left, right), left, right)
+    return call_llvm(builder, "minnum", left, right, assume=_ORDERED)
 
 
 def greater(builder: Any, left: Any, right: Any) -> Any:
-    return builder.select(builder.fcmp_ordered(">", left, right), left, right)
+    return call_llvm(builder, "maxnum", left, right, assume=_ORDERED)
 
 
 def fetch_ahead(builder: Any, pointer: Any) -> None:
@@ -117,21 +122,19 @@ def address(context: Any, builder: Any, kinds: Any, args: Any, count: int = 1) -
     return cgutils.get_item_pointer(context, builder, kind, array, index, boundscheck=checked)
 
 
-def row_numbers(context: Any, builder: Any, kind: Any, rows: Any, count: Any) -> list[Any]:
-    """The `HEIGHT` row numbers that `rows` stands for, in an array of `count` rows.
+def row_numbers(context: Any, builder: Any, kind: Any, rows: Any, count: Any = None) -> list[Any]:
+    """The `HEIGHT` row numbers that `rows` stands for. All must be under `count`, if it is given.
 
-    An integer stands for consecutive rows, with the last row repeated past the end. A pair
-    `(picks, index)` stands for the numbers from `picks[index]` on.
+    An integer stands for consecutive rows, and `(picks, index)` for those from `picks[index]` on.
     """
     if isinstance(kind, types.Integer):
         first = context.cast(builder, rows, kind, types.intp)
-        last = builder.sub(count, count.type(1))
-        wanted = [builder.add(first, first.type(step)) for step in range(HEIGHT)]
-        return [builder.select(builder.icmp_signed("<", row, last), row, last) for row in wanted]
-    picks = address(context, builder, kind, cgutils.unpack_tuple(builder, rows), HEIGHT)
-    picked = [builder.load(cgutils.gep(builder, picks, step)) for step in range(HEIGHT)]
-    numbers = [context.cast(builder, row, kind[0].dtype, types.intp) for row in picked]
-    if context.enable_boundscheck:
+        numbers = [builder.add(first, first.type(step)) for step in range(HEIGHT)]
+    else:
+        picks = address(context, builder, kind, cgutils.unpack_tuple(builder, rows), HEIGHT)
+        picked = [builder.load(cgutils.gep(builder, picks, step)) for step in range(HEIGHT)]
+        numbers = [context.cast(builder, row, kind[0].dtype, types.intp) for row in picked]
+    if context.enable_boundscheck and count is not None:
         for number in numbers:
             cgutils.do_boundscheck(context, builder, number, count)
     return numbers

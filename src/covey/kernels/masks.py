@@ -56,7 +56,9 @@ def store_masks(_: Any, masks: Any, index: Any, panel: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         start = address(context, builder, signature.args, args, HEIGHT)
         for row, register in enumerate(cgutils.unpack_tuple(builder, args[2])):
-            builder.store(_bits(builder, register, start.type.pointee), cgutils.gep(builder, start, row))
+            builder.store(
+                _bits(builder, register, start.type.pointee), cgutils.gep(builder, start, row)
+            )
 
     return types.none(masks, index, panel), emit
 
@@ -70,7 +72,9 @@ def rows_with_bit(_: Any, masks: Any, index: Any, lane: Any) -> Any:
         kind = ir.VectorType(start.type.pointee, WORD)
         stored = builder.load(builder.bitcast(start, kind.as_pointer()), align=1)
         bit = builder.shl(kind.element(1), context.cast(builder, args[2], lane, masks.dtype))
-        found = builder.icmp_unsigned("!=", builder.and_(stored, splat(builder, bit, WORD)), kind(None))
+        found = builder.icmp_unsigned(
+            "!=", builder.and_(stored, splat(builder, bit, WORD)), kind(None)
+        )
         return _bits(builder, found, _I64)
 
     return types.int64(masks, index, lane), emit

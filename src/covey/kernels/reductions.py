@@ -1,7 +1,7 @@
 """Operations across the lanes or the rows of a panel: sums, and the smallest with its place."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 from llvmlite import ir
@@ -16,7 +16,6 @@ from covey.kernels.instructions import (
     lesser,
     registers_of,
     shuffle,
-    splat,
 )
 
 
@@ -56,19 +55,35 @@ def _across_lanes(
     return [shuffle(builder, a, b, order) for a, b in zip(first, last, strict=True)]
 
 
+def _two_smallest(builder: Any, a: list[Any], b: list[Any]) -> list[Any]:
+    """The smallest and second smallest of two sorted lists of one or two registers."""
+    beaten = [greater(builder, a[0], b[0]), *a[1:], *b[1:]]
+    return [lesser(builder, a[0], b[0]), reduce(partial(lesser, builder), reversed(beaten))]
+
+
+@intrinsic
+def two_smallest_by_lane(_: Any, panel: Any) -> Any:
+    """The smallest and second smallest value in each lane of a panel."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows = [[register] for register in cgutils.unpack_tuple(builder, args[0])]
+        while len(rows) > 1:
+            rows = [
+                _two_smallest(builder, a, b) for a, b in zip(rows[::2], rows[1::2], strict=True)
+            ]
+        vectors = [cgutils.pack_array(builder, [register]) for register in rows[0]]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(Vectors(panel.dtype), 2)(panel), emit
+
+
 @intrinsic
 def two_smallest(_: Any, smallest: Any, next_smallest: Any) -> Any:
     """Each row's smallest and second smallest value, given the same for each of its lanes."""
     kind = Vectors(smallest.dtype, 1, HEIGHT)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def merge(a: list[Any], b: list[Any]) -> list[Any]:
-            loser = greater(builder, a[0], b[0])
-            return [
-                lesser(builder, a[0], b[0]),
-                lesser(builder, loser, lesser(builder, a[1], b[1])),
-            ]
-
+        merge = partial(_two_smallest, builder)
         found = _across_lanes(builder, [cgutils.unpack_tuple(builder, arg) for arg in args], merge)
         vectors = [cgutils.pack_array(builder, [register]) for register in found]
         return context.make_tuple(builder, signature.return_type, vectors)
@@ -123,26 +138,32 @@ def lane_of(_: Any, vector: Any, lane: Any) -> Any:
     return vector.dtype(vector, lane), emit
 
 
-@intrinsic
-def tagged(_: Any, panel: Any, first: Any, mask: Any) -> Any:
-    """Overwrite the bits of `mask` in each float32 with its lane's number, counted from `first`.
+def _tagging(place: Callable[[int, int], int]) -> Any:
+    @intrinsic
+    def tagged(_: Any, panel: Any, first: Any, mask: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind = Vectors(types.int32)
+            (start,) = registers_of(context, builder, args[1], first, kind)
+            (bits,) = registers_of(context, builder, args[2], mask, kind)
+            rows = []
+            for row, register in enumerate(cgutils.unpack_tuple(builder, args[0])):
+                tags = builder.add(
+                    start, kind.register([place(row, lane) for lane in range(kind.width)])
+                )
+                kept = builder.and_(builder.bitcast(register, kind.register), builder.not_(bits))
+                rows.append(builder.bitcast(builder.or_(kept, tags), panel.register))
+            return cgutils.pack_array(builder, rows)
 
-    The smallest value then carries its own position, for a relative error of `mask` / 2**23.
-    """
+        return panel(panel, first, mask), emit
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start, bits = (
-            splat(builder, context.cast(builder, value, kind, types.int32), panel.width)
-            for value, kind in zip(args[1:], signature.args[1:], strict=True)
-        )
-        tags, kept = builder.add(start, start.type(list(range(panel.width)))), builder.not_(bits)
-        rows = [
-            builder.or_(builder.and_(builder.bitcast(register, tags.type), kept), tags)
-            for register in cgutils.unpack_tuple(builder, args[0])
-        ]
-        return cgutils.pack_array(builder, [builder.bitcast(row, panel.register) for row in rows])
+    return tagged
 
-    return panel(panel, first, mask), emit
+
+# `tagged(panel, first, mask)` overwrites the bits of `mask` in each float32 with the number of its
+# lane, counted from `first`. The smallest value then carries its own place, at a relative error of
+# `mask` / 2**23. `tagged_by_row` numbers the rows instead.
+tagged = _tagging(lambda row, lane: lane)
+tagged_by_row = _tagging(lambda row, lane: row)
 
 
 @intrinsic

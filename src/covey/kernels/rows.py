@@ -8,6 +8,8 @@ import numpy as np
 from numba import float32, float64, int32, types, uintp
 from numba.extending import overload
 
+from covey.kernels.instructions import DOUBLE_LANES
+from covey.kernels.vectors import keep_loops, load, load_doubles, store
 from covey.runtime.gate import Floats, Integers, SparseRows
 from covey.runtime.jit import INNER_OPTIONS
 
@@ -56,7 +58,12 @@ def _sparse_distance(points: SparseRows, i: int, centres: Floats, norms: Floats,
 
 
 def _dense_add(points: Floats, i: int, weight: float, origin: Floats, sums: Floats, j: int) -> None:
-    for c in range(points.shape[1]):
+    keep_loops()
+    whole = points.shape[1] & -DOUBLE_LANES
+    for c in range(0, whole, DOUBLE_LANES):
+        shifted = load_doubles(points, (i, c)) - load(origin, c)
+        store(sums, (j, c), load(sums, (j, c)) + shifted * weight)
+    for c in range(uintp(whole), uintp(points.shape[1])):
         sums[uintp(j), c] += weight * (points[uintp(i), c] - origin[c])
 
 

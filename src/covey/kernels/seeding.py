@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numba import uintp
 
-from covey.kernels.instructions import HEIGHT, LANES
+from covey.kernels.instructions import DOUBLE_LANES, HEIGHT, LANES
 from covey.kernels.masks import WORD, lowest_bit, rows_with_bit, store_masks
 from covey.kernels.reductions import lane_of, lane_sums, total
 from covey.kernels.rows import exact_distance
@@ -23,8 +23,6 @@ from covey.runtime.jit import kernel
 
 # Rows are summed in runs: short enough for float32, and to search one at each draw.
 RUN = 256
-
-_DOUBLE_LANES = LANES // 2
 
 
 class Seeding(NamedTuple):
@@ -45,21 +43,21 @@ class Seeding(NamedTuple):
 
 
 @kernel
-def draw_row(state: Seeding, weights: Floats, target: float) -> int:
+def draw_row(masses: Floats, closest: Floats, weights: Floats, target: float) -> int:
     """The row at which the running sum of weighted `closest` passes `target`.
 
     Rounding can leave it unreached. The last row with any mass then stands in, or else row 0.
     """
     first = 0
-    for run in range(len(state.masses)):
-        if state.masses[run] > 0:
+    for run in range(len(masses)):
+        if masses[run] > 0:
             first = run * RUN
-            if target < state.masses[run]:
+            if target < masses[run]:
                 break
-            target -= state.masses[run]
+            target -= masses[run]
     row = 0
     for i in range(first, first + RUN):
-        mass = weights[i] * state.closest[i]
+        mass = weights[i] * closest[i]
         if mass > 0:
             row = i
             if target < mass:
@@ -81,7 +79,9 @@ def weigh_trials(rows: Rows, state: Seeding, trials: Centres, gains: Floats) -> 
             lengths = load(trials.lengths, t * LANES)
             change = vector_like(trials.lengths, 0)
             for i in range(start, start + RUN if start + RUN < n else n, HEIGHT):
-                excess = multiply_add(products(rows.sketch, i, trials.tiles, t), twice_less, lengths)
+                excess = multiply_add(
+                    products(rows.sketch, i, trials.tiles, t), twice_less, lengths
+                )
                 excess = excess - column(state.reach, i)
                 store_masks(state.hopes, (t, i), excess < 0)
                 change = change + lane_sums(minimum(excess, 0) * column(state.shares, i))
@@ -118,7 +118,7 @@ def try_centre(
                 saved += rows.weights[row] * (before - after)
         if keep and count:
             mass = vector_like(state.closest, 0)
-            for i in range(start, start + RUN, _DOUBLE_LANES):
+            for i in range(start, start + RUN, DOUBLE_LANES):
                 mass = multiply_add(load(rows.weights, i), load(state.closest, i), mass)
             state.masses[run] = total(mass)
         left += state.masses[run]

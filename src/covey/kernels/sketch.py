@@ -40,7 +40,7 @@ class Frame(NamedTuple):
 
 
 class Rows(NamedTuple):
-    """A block of rows. `lengths` and `weights` may run on past the last row."""
+    """A block of rows. `weights` may run on past the last row, and `lengths` does, with `FAR`."""
 
     exact: Points
     sketch: Points
@@ -51,7 +51,9 @@ class Rows(NamedTuple):
 class Centres(NamedTuple):
     """Centres, and how far each went at its last move, in the sketch's units.
 
-    `tiles` is the sketch again, and `sums` is work space. Consecutive centres form groups of `2**group_bits`.
+    `tiles` is the sketch again, and `sums` is work space. `drifts` ends with a 0, for rows with no
+    centre yet. Consecutive centres form groups of `2**group_bits`,
+    and tagging a distance with a place in a group changes it by a share of at most `blur`.
     """
 
     exact: Floats
@@ -62,7 +64,9 @@ class Centres(NamedTuple):
     lengths: Floats
     drifts: Floats
     group_drifts: Floats
+    longest: Floats
     group_bits: int
+    blur: float
 
 
 @kernel
@@ -79,7 +83,7 @@ def sketch_rows(rows: Rows, frame: Frame, sums: Floats) -> float:
 @kernel
 def move_centres(centres: Centres, positions: Floats, frame: Frame) -> float:
     """Put the centres at `positions`. Return the sum of the squared distances that they moved."""
-    moved = 0.0
+    moved = longest = 0.0
     for j in range(len(positions)):
         shift = exact_distance(positions, j, centres.exact, centres.exact_lengths, j)
         moved += shift
@@ -90,6 +94,7 @@ def move_centres(centres: Centres, positions: Floats, frame: Frame) -> float:
 
         length = round_row(positions, j, frame.origin, frame.scale, centres.sketch, centres.sums)
         centres.lengths[j] = length * (1 - frame.rounding)
+        longest = length if length > longest else longest
         for c in range(centres.sketch.shape[1]):
             centres.tiles[uintp(j // LANES), c, uintp(j % LANES)] = centres.sketch[j, c]
         length = 0.0
@@ -97,6 +102,7 @@ def move_centres(centres: Centres, positions: Floats, frame: Frame) -> float:
             centres.exact[j, c] = positions[j, c]
             length += positions[j, c] * positions[j, c]
         centres.exact_lengths[j] = length
+    centres.longest[0] = longest
     return moved
 
 

@@ -5,8 +5,8 @@ A tile holds one vector's worth of points column by column, so `tiles[t, c]` is 
 one instruction. The result is a panel, with a row for each row and a lane for each point.
 
 Every measure is called as `measure(points, rows, tiles, t)`, where `points` has the tiles' number
-type. `rows` is the first of `HEIGHT` consecutive rows, with the last row repeated past the end, or
-`(picks, index)` for the rows numbered from `picks[index]` on.
+type. `rows` is the first of `HEIGHT` consecutive rows, or `(picks, index)` for the rows numbered from
+`picks[index]` on. All must exist, so dense points are padded; sparse ones repeat their last row.
 
 `products` also takes `SparseRows`, and packed rows, which halve the memory and the instructions.
 A packed row is int32: pairs of 16-bit integers, then the float32 unit that they count in.
@@ -27,12 +27,14 @@ from covey.kernels.instructions import (
     Vectors,
     call_llvm,
     fetch_ahead,
+    greater,
     row_numbers,
     shuffle,
     splat,
 )
 from covey.kernels.vectors import aligned_empty
 from covey.runtime.gate import Floats
+from covey.runtime.jit import inline
 
 Term = Callable[[Any, Any, Any, Any], Any]
 Fold = Callable[[int, Any, Any], None]
@@ -46,6 +48,11 @@ def tile_width(dtype: Any) -> int:
     return VECTOR_BYTES // np.dtype(dtype).itemsize
 
 
+def whole_panels(n: int) -> int:
+    """`n` rows, rounded up to whole panels."""
+    return -(-n // HEIGHT) * HEIGHT
+
+
 def tiles_of(points: Floats) -> Floats:
     """Lay points out as tiles. Copies of the last point fill the last tile."""
     (n, d), width = points.shape, tile_width(points.dtype)
@@ -53,7 +60,8 @@ def tiles_of(points: Floats) -> Floats:
     tiles = aligned_empty((whole + (rest > 0), d, width), points.dtype)
     tiles[:whole] = points[: n - rest].reshape(whole, width, d).transpose(0, 2, 1)
     if rest:
-        tiles[whole] = points[np.minimum(np.arange(n - rest, n - rest + width), n - 1)].T
+        tiles[whole] = points[-1:].T
+        tiles[whole, :, :rest] = points[-rest:].T
     return tiles
 
 
@@ -94,7 +102,9 @@ def _measure(term: Term, *, linear: bool = False) -> Any:
             else:
                 _walk_dense(context, builder, signature, args, folding(term))
             kind = signature.return_type.register
-            return cgutils.pack_array(builder, [builder.bitcast(builder.load(s), kind) for s in sums])
+            return cgutils.pack_array(
+                builder, [builder.bitcast(builder.load(s), kind) for s in sums]
+            )
 
         if isinstance(points, types.Array):
             fits = points.dtype == tiles.dtype and points.layout == "C" and (linear or not packed)
@@ -133,8 +143,9 @@ def _walk_sparse(context: Any, builder: Any, signature: Any, args: Any, fold: Fo
         for kind, array in zip(signature.args[0], arrays, strict=False)
     )
     n = builder.extract_value(shape, 0)
-    for row, number in enumerate(row_numbers(context, builder, signature.args[1], args[1], n)):
-        bounds = builder.gep(starts, [number])
+    for row, number in enumerate(row_numbers(context, builder, signature.args[1], args[1])):
+        inside = builder.icmp_signed("<", number, n)
+        bounds = builder.gep(starts, [builder.select(inside, number, builder.sub(n, n.type(1)))])
         start, stop = (builder.load(cgutils.gep(builder, bounds, side)) for side in (0, 1))
         with cgutils.for_range(builder, stop, start=start) as loop:
             column = builder.zext(builder.load(builder.gep(columns, [loop.index])), n.type)
@@ -166,5 +177,27 @@ def _squared_difference(builder: Any, so_far: Any, a: Any, b: Any) -> Any:
     return _product(builder, so_far, difference, difference)
 
 
+def _absolute_difference(builder: Any, so_far: Any, a: Any, b: Any) -> Any:
+    return builder.fadd(so_far, call_llvm(builder, "fabs", builder.fsub(a, b)))
+
+
+def _largest_difference(builder: Any, so_far: Any, a: Any, b: Any) -> Any:
+    return greater(builder, so_far, call_llvm(builder, "fabs", builder.fsub(a, b)))
+
+
 products = _measure(_product, linear=True)
 squared_distances = _measure(_squared_difference)
+manhattan_distances = _measure(_absolute_difference)
+chebyshev_distances = _measure(_largest_difference)
+
+EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
+
+
+@inline
+def reduced_distances(norm: int, points: Floats, rows: Any, tiles: Floats, t: int) -> Any:
+    """The measure of one of the three norms. The Euclidean one is left squared."""
+    if norm == EUCLIDEAN:
+        return squared_distances(points, rows, tiles, t)
+    if norm == MANHATTAN:
+        return manhattan_distances(points, rows, tiles, t)
+    return chebyshev_distances(points, rows, tiles, t)

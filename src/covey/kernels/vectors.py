@@ -49,17 +49,28 @@ def keep_loops(_: Any) -> Any:
     return types.none(), emit
 
 
-@intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """The vector that starts at `array[index]`."""
-    kind = Vectors(array.dtype)
+def _loading(dtype: Any = None) -> Any:
+    @intrinsic
+    def load(_: Any, array: Any, index: Any) -> Any:
+        kind = Vectors(dtype or array.dtype)
+        stored = Vectors(array.dtype, 1, kind.width).register
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        start = address(context, builder, signature.args, args, kind.width)
-        register = builder.load(builder.bitcast(start, kind.register.as_pointer()), align=1)
-        return cgutils.pack_array(builder, [register])
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            start = address(context, builder, signature.args, args, kind.width)
+            register = builder.load(builder.bitcast(start, stored.as_pointer()), align=1)
+            if stored != kind.register:
+                register = builder.fpext(register, kind.register)
+            return cgutils.pack_array(builder, [register])
 
-    return kind(array, index), emit
+        return kind(array, index), emit
+
+    return load
+
+
+# `load(array, index)` is the vector that starts at `array[index]`. `load_doubles` widens it to
+# float64.
+load = _loading()
+load_doubles = _loading(dtype=types.float64)
 
 
 @intrinsic
@@ -165,7 +176,11 @@ def _lanewise(function: Any, arity: int, emit: Callable[..., Any], dtype: Any = 
         return cgutils.pack_array(builder, rows)
 
     # Numba reads the number of operands off the typer's own signature.
-    typers = [lambda a: result_of(a), lambda a, b: result_of(a, b), lambda a, b, c: result_of(a, b, c)]
+    typers = [
+        lambda a: result_of(a),
+        lambda a, b: result_of(a, b),
+        lambda a, b, c: result_of(a, b, c),
+    ]
     type_callable(function)(lambda _: typers[arity - 1])
     lower_builtin(function, *[Vectors] * arity)(lower)
     if arity > 1:
@@ -190,7 +205,9 @@ def _comparison(sign: str) -> Callable[..., Any]:
     )
 
 
-_lanewise(operator.add, 2, lambda builder, a, b: (builder.fadd if _is_float(a) else builder.add)(a, b))
+_lanewise(
+    operator.add, 2, lambda builder, a, b: (builder.fadd if _is_float(a) else builder.add)(a, b)
+)
 _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
 _lanewise(operator.and_, 2, ir.IRBuilder.and_)

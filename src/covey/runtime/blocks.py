@@ -32,6 +32,8 @@ class LocalBlocks(Generic[Block]):
         self._blocks = blocks
 
     def map(self, step: Callable[..., Outcome], *args: Any) -> list[Outcome]:
+        if len(self._blocks) == 1:
+            return [step(self._blocks[0], *args)]
         return map_threads(step, self._blocks, *args)
 
     def call(self, index: int, step: Callable[..., Outcome], *args: Any) -> Outcome:

@@ -20,6 +20,9 @@ SMALLEST_SCALE = 1e-140
 # About a quarter of a millisecond of scanning, which pays for waking a thread.
 _VALUES_PER_PIECE = 1 << 20
 
+_ALL_BUT_SIGN = (1 << 63) - 1
+_INFINITY = 0x7FF << 52
+
 
 class SparseRows(NamedTuple):
     """A compressed sparse row matrix without repeated entries, in a form that kernels take."""
@@ -66,7 +69,7 @@ def admit(X: Any, name: str = "X", columns: Sequence[str] | None = None) -> Poin
     if points.shape[0] == 0:
         raise CoveyError(f"{name} has no rows (0 samples). Pass at least one.")
     magnitude = largest_magnitude(points)
-    if not magnitude <= LARGEST_VALUE:
+    if magnitude > LARGEST_VALUE:
         raise _unusable_value(points, name, columns)
     if 0 < magnitude < SMALLEST_SCALE:
         raise CoveyError(
@@ -77,23 +80,20 @@ def admit(X: Any, name: str = "X", columns: Sequence[str] | None = None) -> Poin
 
 
 def largest_magnitude(points: Points) -> float:
-    """The largest absolute value, or NaN if there is one."""
+    """The largest absolute value, which is infinite if there is a NaN."""
     values = points.values if isinstance(points, SparseRows) else points.reshape(-1)
-    signed = np.int32 if values.itemsize == 4 else np.int64
-    bits = frozen(values.view(signed))
-    pieces = [bits[span] for span in split(len(bits), _VALUES_PER_PIECE)]
-    largest = max(map_threads(_largest_bits, pieces, (1 << 8 * values.itemsize - 1) - 1))
-    return float(signed(largest).view(values.dtype))
+    pieces = [frozen(values[span]) for span in split(len(values), _VALUES_PER_PIECE)]
+    return max(map_threads(_largest, pieces))
 
 
 @kernel
-def _largest_bits(bits: Integers, all_but_sign: int) -> int:
-    # Without their sign, floats sort as their bits do, with NaN above infinity.
+def _largest(values: Floats) -> float:
+    # Without their sign, floats sort as their bits do, and integers' maxima use vectors.
     largest = 0
-    for at in range(len(bits)):
-        size = bits[at] & all_but_sign
-        largest = size if size > largest else largest
-    return largest
+    for at in range(len(values)):
+        bits = np.float64(values[at]).view(np.int64) & _ALL_BUT_SIGN
+        largest = bits if bits > largest else largest
+    return np.int64(largest if largest < _INFINITY else _INFINITY).view(np.float64)
 
 
 def _unusable_value(points: Points, name: str, columns: Sequence[str] | None) -> CoveyError:

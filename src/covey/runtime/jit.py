@@ -24,5 +24,10 @@ def kernel(function: Function) -> Function:
 
 
 def phase(function: Function) -> Function:
-    """Compile a function that only kernels call, as a part of them."""
+    """Compile a function that only kernels call, apart from them, so that it has its own registers."""
     return numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function)
+
+
+def inline(function: Function) -> Function:
+    """Compile a small function into each of its callers."""
+    return numba.njit(**INNER_OPTIONS)(function)

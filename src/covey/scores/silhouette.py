@@ -16,7 +16,7 @@ _SEGMENT_ROWS = 256
 _SEGMENT_VALUES = 1 << 14
 
 # Segments are measured this many at a time. Each holds a float for every row until its turn.
-_WAVE = 32
+_WAVE = 16
 
 # A segment with fewer multiply-adds than this is not worth handing to a thread.
 _THREAD_WORK = 1 << 20
@@ -33,12 +33,13 @@ def silhouettes(X: Floats, labels: Integers) -> Floats:
     own, nearest, pending = np.zeros(rows), np.full(rows, np.inf), np.zeros(rows)
 
     def measure(s: int) -> Floats:
-        work, sums = np.zeros((2, _SEGMENT_ROWS), segments.points.dtype), np.zeros(rows)
+        work, sums = np.zeros((2, _SEGMENT_ROWS), segments.points.dtype), spare[s % wave]
+        sums[segments.starts[s] : segments.starts[s + 1]] = 0
         sum_distances(segments, s, work, own, nearest, sums)
         return sums
 
     wave = _WAVE if rows * rows * (d + HEIGHT) > 2 * _THREAD_WORK * count else 1
-    opened = 0
+    opened, spare = 0, np.empty((min(wave, count), rows))
     for first in range(0, count, wave):
         announce("Measuring silhouettes", first, count)
         batch = range(first, min(first + wave, count))
@@ -68,7 +69,9 @@ def _segments(X: Floats, labels: Integers, sizes: Integers) -> tuple[Segments, I
 
     places = np.empty(len(labels), np.intp)
     padding_before = np.repeat(ends - room - (np.cumsum(sizes) - sizes), sizes)
-    places[np.argsort(labels, kind="stable")] = np.arange(len(labels)) + padding_before
+    places[np.argsort(labels.astype(np.min_scalar_type(labels.max())), kind="stable")] = (
+        np.arange(len(labels)) + padding_before
+    )
     points, real = np.zeros((ends[-1], X.shape[1]), dtype), np.zeros(ends[-1], dtype)
     points[places], real[places] = X, 1
     # Silhouettes have no unit, so an exact rescaling can keep the squares in range.

@@ -1,0 +1,1 @@
+"""covey against its peers, side by side. Run with `python -m benchmarks`."""

@@ -1,0 +1,57 @@
+"""Keeps a block's rows with their nearest centres, by whichever method suits its shape."""
+
+from functools import partial
+
+import numpy as np
+
+from covey.algorithms.sketching import row_width
+from covey.kernels.instructions import LANES
+from covey.kernels.membership import EXTRA_TOTALS, Membership
+from covey.kernels.pruning import Bounds, prune_rows
+from covey.kernels.sketch import Centres, Frame, Rows
+from covey.kernels.sweeping import sweep_rows
+from covey.kernels.tiles import tiles_of
+from covey.runtime.gate import Points, SparseRows
+
+# Up to this many centres, measuring them all costs narrow rows less than keeping bounds does.
+_SWEPT_CENTRES = 32
+
+# A chunk of this many sketched values stays in the second-level cache while every centre passes.
+_CHUNK_VALUES = 1 << 17
+_FEWEST_CHUNK_ROWS, _MOST_CHUNK_ROWS = 128, 512
+
+
+def sweeps(points: Points, k: int, frame: Frame) -> bool:
+    """Whether every centre is measured at every step, so that they need no groups."""
+    return k <= _SWEPT_CENTRES and not frame.packed and not isinstance(points, SparseRows)
+
+
+class Assignment:
+    """The `labels` of a block's rows and, if asked for, the `totals` of each cluster."""
+
+    def __init__(self, rows: Rows, centres: Centres, frame: Frame, *, totals: bool) -> None:
+        (n, d), k = rows.exact.shape, len(centres.exact)
+        chunk = max(_CHUNK_VALUES // row_width(rows.exact), _FEWEST_CHUNK_ROWS)
+        chunk = -(-min(chunk, _MOST_CHUNK_ROWS, n) // LANES) * LANES
+        state = Membership(
+            labels=np.empty(n + LANES, np.int32),
+            totals=np.zeros((k if totals else 0, d + EXTRA_TOTALS)),
+            proposed=np.empty(chunk, np.int32),
+            picks=np.empty(chunk + LANES, np.uint32),
+        )
+        self.labels, self.totals = state.labels[:n], state.totals
+        self._frame = frame
+        state.labels.fill(k)
+        if sweeps(rows.exact, k, frame):
+            tiles, found = tiles_of(rows.sketch[:n]), np.empty((2, chunk), np.float32)
+            self._step = partial(sweep_rows, rows, state, tiles, found)
+        else:
+            groups, upper = len(centres.group_drifts), np.empty(n + LANES, np.float32)
+            upper[:n], upper[n:] = np.inf, -np.inf
+            lower = np.zeros((-(-n // chunk), groups, chunk), np.float32)
+            bounds = Bounds(upper, lower, found=np.empty((2, groups, chunk), np.float32))
+            self._step = partial(prune_rows, rows, state, bounds)
+
+    def update(self, centres: Centres) -> int:
+        """Follow the centres' last move, and return how many rows changed cluster."""
+        return self._step(centres, self._frame)
