@@ -47,7 +47,7 @@ def customer(number: int, random: np.random.RandomState) -> dict[str, object]:
         "age": "" if random.rand() < 0.04 else age,
         "orders_per_year": 1 + random.poisson(kind.orders * random.lognormal(0, 0.25)),
         "basket_value": f"${kind.basket * random.lognormal(0, 0.28):.2f}",
-        "bought_on_offer": f"{random.beta(20 * kind.discounted, 20 * (1 - kind.discounted)):.0%}",
+        "discount_share": f"{random.beta(20 * kind.discounted, 20 * (1 - kind.discounted)):.0%}",
         "days_since_order": round(kind.days_since_order * random.lognormal(0, 0.6)),
         "main_channel": channel.lower() if random.rand() < 0.03 else channel,
         "churned": "yes" if random.rand() < kind.churn else "no",

@@ -11,7 +11,7 @@ Score = Literal["icl", "unexplained", "silhouette"]
 
 _TITLES = {
     "icl": "ICL",
-    "unexplained": "Variation within clusters",
+    "unexplained": "Variation left",
     "silhouette": "Mean silhouette",
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 from covey.report.style import DIVERGING, INK, SEQUENTIAL, Figure, figure, label, named_axis
 from covey.workflow.describe.phrasing import percent, shortened, value_text
@@ -16,7 +17,7 @@ _MOST_LEVELS = 4
 # Lines stop here too, so that hundreds of clusters still make a small page.
 _MOST_CELLS = 20_000
 
-_LINE_HEIGHT = 28
+_HEAD_HEIGHT, _LINE_HEIGHT, _CELL_WIDTH = 52, 28, 52
 _LONGEST_LABEL = 34
 
 
@@ -43,6 +44,12 @@ def cross_table(summary: Summary, comparison: Comparison) -> Figure:
         lines.append(_Line(level, shades, [f"{count:,}" for count in counts]))
     heads = [*(f"<b>{cluster.id}</b>" for cluster in summary.clusters), "None"]
     return _heat_map(lines, heads[: len(comparison.counts)], SEQUENTIAL, lowest=0)
+
+
+def least_width(heat_map: Figure) -> int:
+    """The width in pixels below which the cells' numbers would collide."""
+    layout = heat_map["layout"]
+    return layout["margin"]["l"] + _CELL_WIDTH * len(layout["xaxis"]["tickvals"])
 
 
 def _lines(profile: Profile) -> Iterator[_Line]:
@@ -87,10 +94,16 @@ def _heat_map(lines: list[_Line], heads: list[str], colours: list[Any], lowest: 
         "xgap": 2,
         "ygap": 2,
     }
-    names = [label(line.name, _LONGEST_LABEL) for line in lines]
+    names = [shortened(line.name, _LONGEST_LABEL) for line in lines]
     return figure(
         [trace],
-        64 + _LINE_HEIGHT * len(lines),
+        _HEAD_HEIGHT + _LINE_HEIGHT * len(lines),
+        margin={"l": 16 + max(map(_text_width, names)), "r": 0, "t": _HEAD_HEIGHT, "b": 0},
         xaxis=named_axis(heads, "Cluster", side="top", tickangle=0),
-        yaxis=named_axis(names, autorange="reversed"),
+        yaxis=named_axis(list(map(label, names)), autorange="reversed"),
     )
+
+
+def _text_width(text: str) -> int:
+    """Pixels enough for `text` in any of the usual fonts."""
+    return sum(12 if east_asian_width(c) in "WF" else 8 if c.isupper() else 7 for c in text)

@@ -9,21 +9,18 @@ from markupsafe import Markup
 
 from covey.report import wording
 from covey.report.curves import Score, score_by_k, silhouette_plot
-from covey.report.heat_maps import cross_table, profile_heat_map
+from covey.report.heat_maps import cross_table, least_width, profile_heat_map
 from covey.report.maps import cluster_map
 from covey.report.style import Figure, colour_of
 from covey.workflow.describe.phrasing import counted, percent, shortened
 from covey.workflow.summary import Summary
-
-# A heat map needs this many pixels for its labels and for each cluster. Past that it scrolls.
-_LABEL_WIDTH, _CELL_WIDTH = 170, 54
 
 # Nobody reads a longer table of columns, and it would swell the page.
 _MOST_LISTED_COLUMNS = 300
 
 _CURVES: dict[Score, tuple[str, str]] = {
     "icl": ("Fit", "How well the clusters describe the rows, less a cost for each. Highest wins."),
-    "unexplained": ("Elbow", "More clusters always leave less. A sharp bend marks a natural k."),
+    "unexplained": ("Elbow", "The variation left within clusters. A sharp bend suggests a k."),
     "silhouette": ("Silhouette", "Higher means tighter clusters that lie farther apart."),
 }
 
@@ -39,7 +36,6 @@ class Panel(NamedTuple):
 
 def report_page(summary: Summary) -> str:
     """The whole report."""
-    wide = _LABEL_WIDTH + _CELL_WIDTH * len(summary.clusters)
     silhouettes = []
     if summary.silhouette:
         caption = (
@@ -50,24 +46,28 @@ def report_page(summary: Summary) -> str:
         silhouettes.append(Panel("How well each row fits", caption, plot))
     curves = [Panel(*words, score_by_k(summary, score)) for score, words in _CURVES.items()]
     heat_map = profile_heat_map(summary)
+    tables = [cross_table(summary, comparison) for comparison in summary.comparisons]
     return _render(
         "report.html",
         summary,
-        profiles=Panel("How they differ", wording.profiles(summary), heat_map, wide + _CELL_WIDTH),
+        profiles=Panel(
+            "How they differ", wording.profiles(summary), heat_map, least_width(heat_map)
+        ),
         map=Panel("A map of the rows", wording.rows_map(summary), cluster_map(summary)),
         comparisons=[
             Panel(
                 f"Against {shortened(comparison.column, 60)}",
                 wording.agreement(comparison),
-                cross_table(summary, comparison),
-                wide - _LABEL_WIDTH // 2,
+                table,
+                least_width(table),
             )
-            for comparison in summary.comparisons
+            for comparison, table in zip(summary.comparisons, tables, strict=True)
         ],
         silhouettes=silhouettes,
         curves=curves if len(summary.choice.tried) > 1 else [],
         choice=wording.choice(summary),
         command=wording.command(summary),
+        cards_across=_cards_across(len(summary.clusters)),
         most_columns=_MOST_LISTED_COLUMNS,
         plotly=Markup(_plotly_script()),
     )
@@ -76,6 +76,11 @@ def report_page(summary: Summary) -> str:
 def notebook_view(summary: Summary) -> str:
     """The answer and the table of clusters, with no script."""
     return _render("notebook.html", summary)
+
+
+def _cards_across(count: int) -> int:
+    """Three or four cards to a row, whichever leaves the last row fuller."""
+    return min((4, 3), key=lambda across: -count % across)
 
 
 def _render(template: str, summary: Summary, **parts: Any) -> str:

@@ -42,10 +42,10 @@ def label(text: str, most: int = 80) -> str:
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
     return {
-        "title": {"text": title, "font": {"color": MUTED}, "standoff": 8},
+        "title": {"text": title, "font": {"color": MUTED}},
         "gridcolor": GRID,
         "zeroline": False,
-        "automargin": True,
+        "ticks": "",
         "fixedrange": True,
         **settings,
     }
@@ -62,7 +62,8 @@ def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
     shared = {
         "height": height,
         "font": {"family": family, "size": 12, "color": INK},
-        "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
+        # Plotly's automatic margins can redraw without end.
+        "margin": {"l": 60, "r": 8, "t": 8, "b": 44},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "hovermode": "closest",

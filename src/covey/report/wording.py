@@ -77,7 +77,7 @@ def choice(summary: Summary) -> str:
 
 def profiles(summary: Summary) -> str:
     text = (
-        "Medians for numbers and shares for categories, in the table's own units. Orange is higher "
+        "Medians for numbers and shares for categories. Orange is higher "
         "than in the table as a whole, and blue is lower. The most telling columns come first."
     )
     used = sum(profile.used for profile in summary.profiles)

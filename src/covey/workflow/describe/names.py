@@ -28,7 +28,12 @@ def traits_of(cluster: int, profiles: Sequence[Profile]) -> tuple[Trait, ...]:
             found.append((commonest.contrast, _level_trait(profile, commonest)))
     # Ties go by name, and not by the order of the columns or by rounding.
     found.sort(key=lambda pair: (-round(pair[0], 9), pair[1].column))
-    return tuple(trait for strength, trait in found[:_MOST_TRAITS] if strength >= _NOTABLE)
+    traits: list[Trait] = []
+    for strength, trait in found:
+        is_wanted = strength >= _NOTABLE and len(traits) < _MOST_TRAITS
+        if is_wanted and not any(_restates(trait, earlier) for earlier in traits):
+            traits.append(trait)
+    return tuple(traits)
 
 
 def names_from(traits: Sequence[Sequence[Trait]]) -> tuple[str, ...]:
@@ -42,6 +47,12 @@ def names_from(traits: Sequence[Sequence[Trait]]) -> tuple[str, ...]:
         ]
     uses = Counter(names)
     return tuple(f"{name} ({i})" if uses[name] > 1 else name for i, name in enumerate(names))
+
+
+def _restates(trait: Trait, other: Trait) -> bool:
+    """Whether one only adds words to the other, as "high calls abroad" does to "high calls"."""
+    words, others = set(trait.phrase.split()), set(other.phrase.split())
+    return words <= others or others <= words
 
 
 def _name(traits: Sequence[Trait]) -> str:
@@ -62,15 +73,17 @@ def _number_trait(profile: Profile, own: Spread) -> Trait:
     median, overall = (value_text(s.median, profile.role) for s in (own, profile.overall))
     phrase = f"{high if own.contrast > 0 else low} {_words(profile.column)}"
     if median != overall:
-        return Trait(profile.column, phrase, f"median {median}, against {overall} overall")
-    ours, theirs = (
-        f"{value_text(s.lower, profile.role)} to {value_text(s.upper, profile.role)}"
-        for s in (own, profile.overall)
-    )
-    return Trait(profile.column, phrase, f"middle half {ours}, against {theirs} overall")
+        return Trait(profile.column, phrase, f"median {median} (all rows: {overall})")
+    ours, theirs = (_middle_half(spread, profile) for spread in (own, profile.overall))
+    return Trait(profile.column, phrase, f"middle half {ours} (all rows: {theirs})")
+
+
+def _middle_half(spread: Spread, profile: Profile) -> str:
+    ends = (value_text(end, profile.role) for end in (spread.lower, spread.upper))
+    return " to ".join(dict.fromkeys(ends))
 
 
 def _level_trait(profile: Profile, own: Share) -> Trait:
     phrase = f"{_words(profile.column)}: {shortened(own.level, _LONGEST_WORDS)}"
-    detail = f"{percent(own.share)}, against {percent(own.share - own.contrast)} overall"
+    detail = f"{percent(own.share)} (all rows: {percent(own.share - own.contrast)})"
     return Trait(profile.column, phrase, detail)
