@@ -33,13 +33,21 @@ def test_finds_groups_whose_columns_have_very_different_ranges():
     assert adjusted_rand(covey.cluster({"small": small, "large": large}).labels, truth) == 1
 
 
-def test_finds_three_penguin_species_where_the_silhouette_finds_two(public_data):
+def test_the_penguins_give_the_textbook_figures(public_data):
     measurements = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
     path = public_data / "labelled" / "penguins.csv"
-    summary = covey.cluster(path, use=measurements, compare="species").summary()
-    assert summary["choice"]["k"] == 3
-    assert "would pick 2" in summary["choice"]["reason"]
-    assert summary["comparisons"][0]["ari"] > 0.75
+    whole = pd.read_csv(path).dropna()
+    summary = covey.cluster(whole, k=3, use=measurements, compare="species").summary()
+    assert summary["silhouette"]["mean"] == pytest.approx(0.446, abs=0.01)
+    assert summary["comparisons"][0]["ari"] == pytest.approx(0.799, abs=0.02)
+
+
+def test_finds_a_near_pair_that_the_silhouette_would_merge():
+    truth = np.arange(600) % 3
+    X = np.random.default_rng(0).normal(size=(600, 2)) + np.outer([0, 7, 60], [1, 1])[truth]
+    result = covey.cluster(X)
+    assert adjusted_rand(result.labels, truth) == 1
+    assert "would pick 2" in result.summary()["choice"]["reason"]
 
 
 def test_clusters_are_numbered_by_size():
@@ -88,6 +96,11 @@ def test_a_best_k_outside_the_range_is_marked_as_its_edge():
 def test_the_choice_does_not_move_with_the_range(most):
     choice = covey.cluster(THREE_TRIPLES, k=range(2, most + 1)).summary()["choice"]
     assert (choice["k"], choice["at_edge"]) == (3, False)
+
+
+def test_a_choice_with_nothing_to_go_on_gets_a_warning():
+    result = covey.cluster(np.random.default_rng(0).normal(size=(500, 2)))
+    assert "better than one cluster" in result.warnings[-1]
 
 
 def test_a_blank_category_is_filled_and_counted():

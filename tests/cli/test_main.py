@@ -8,7 +8,9 @@ import pytest
 
 import covey
 from covey.cli.main import main
+from covey.cli.terminal import showing_progress
 from covey.report.wording import command
+from covey.runtime.progress import announce
 from covey.workflow import stages
 
 TABLE = "spend,visits,tier,known\n" + "".join(
@@ -112,6 +114,13 @@ def test_markup_and_control_codes_stay_text(folder, capsys):
     assert "[/b]" in out
     assert ":smile:" in out
     assert "\x1b" not in out
+
+
+def test_a_wait_to_compile_is_explained_once(capsys):
+    with showing_progress(quiet=False):
+        for task in ("Compiling a", "Reading", "Compiling a"):
+            announce(task)
+    assert capsys.readouterr() == ("", "Compiling a\n")
 
 
 def test_help_loads_nothing_slow():

@@ -44,7 +44,7 @@ class Model:
         self,
         data: Any,
         *,
-        sheet: str | None = None,
+        sheet: str | int | None = None,
         encoding: str | None = None,
         separator: str | None = None,
         decimal: str | None = None,

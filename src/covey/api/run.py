@@ -28,7 +28,7 @@ def cluster(
     roles: Mapping[str, str | Sequence[str]] | None = None,
     weights: Mapping[str, float] | None = None,
     scale: str = "auto",
-    sheet: str | None = None,
+    sheet: str | int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,

@@ -1,5 +1,7 @@
 """The `covey` command. It imports the workflow only to run it, so that --help is quick."""
 
+import atexit
+import gc
 import re
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +12,10 @@ from covey import __version__
 from covey.errors import CoveyError
 
 BAD_INPUT = 2
+
+# Importing Numba and Polars makes many objects and no garbage. Searching them for it, as they are
+# made and again at exit, would take an eighth of a small run.
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     add_completion=False,
@@ -146,6 +152,9 @@ def _weight(column: str, text: str) -> float:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 on success and 2 on bad input. A bug exits with 1 and its traceback."""
+    if arguments is None:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     try:
         app(arguments, prog_name="covey")
     except CoveyError as error:

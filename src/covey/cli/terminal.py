@@ -51,7 +51,7 @@ def show_run(summary: Summary, paths: Sequence[Path], *, quiet: bool) -> None:
         _show_table(out, _columns(summary), len(summary.columns), "column")
         out.print(_text(wording.headline(summary), "bold"))
         out.print(_text(wording.overview(summary)), end="\n\n")
-        _show_table(out, _clusters(summary), len(summary.clusters), "cluster")
+        _show_table(out, _clusters(summary, out), len(summary.clusters), "cluster")
         for sentence in [*wording.findings(summary), wording.CAVEAT]:
             out.print(_text(sentence))
     for warning in summary.warnings:
@@ -79,11 +79,12 @@ def _columns(summary: Summary) -> Table:
     return table
 
 
-def _clusters(summary: Summary) -> Table:
+def _clusters(summary: Summary, console: Console) -> Table:
+    dot = "● " if console.is_terminal and not console.options.ascii_only else ""
     numbers = [Column(name, justify="right", no_wrap=True) for name in ("Rows", "Share")]
     table = _table(Column("Cluster", no_wrap=True), *numbers, "Name")
     for cluster in summary.clusters[:_MOST_LINES]:
-        number = Text.assemble(("● " * _can_draw(), colour_of(cluster.id)), str(cluster.id))
+        number = Text.assemble((dot, colour_of(cluster.id)), str(cluster.id))
         table.add_row(number, f"{cluster.size:,}", percent(cluster.share), _text(cluster.name))
     return table
 
@@ -97,11 +98,6 @@ def _show_table(console: Console, table: Table, total: int, noun: str) -> None:
     if total > table.row_count:
         console.print(_text(f"and {counted(total - table.row_count, f'more {noun}')}", "dim"))
     console.line()
-
-
-def _can_draw() -> bool:
-    console = _console()
-    return console.is_terminal and not console.options.ascii_only
 
 
 def _console(*, stderr: bool = False) -> Console:

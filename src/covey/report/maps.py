@@ -1,6 +1,7 @@
 """The rows as points, coloured by cluster."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from covey.workflow.summary import NOISE, NOISE_NAME, Summary
 
 # Past this many points, smaller marks keep the dense parts readable.
 _CROWDED = 800
+
+# A cluster's number is about this many pixels wide, and covers this share of the clusters' span.
+_NUMBER_WIDTH, _NUMBER_REACH = 22, 0.04
 
 
 class Coordinate(NamedTuple):
@@ -31,7 +35,7 @@ def cluster_map(
     y = y or Coordinate(f"Second direction ({second})", np.array(points.y))
     size, opacity = (5, 0.6) if len(labels) > _CROWDED else (8, 0.75)
 
-    traces, numbers = [], []
+    traces, middles = [], {}
     names = {NOISE: NOISE_NAME} | {c.id: f"{c.id} · {c.name}" for c in summary.clusters}
     for cluster, name in names.items():
         own = (labels == cluster) & np.isfinite(x.values) & np.isfinite(y.values)
@@ -52,9 +56,25 @@ def cluster_map(
             }
         )
         if cluster != NOISE:
-            middle = {"x": float(np.median(x.values[own])), "y": float(np.median(y.values[own]))}
-            box = {"bgcolor": "white", "bordercolor": colour, "borderwidth": 2, "borderpad": 3}
-            text = {"text": f"<b>{cluster}</b>", "font": {"color": INK}, "showarrow": False}
-            numbers.append(middle | box | text)
+            middles[cluster] = np.median([x.values[own], y.values[own]], axis=1)
     xaxis, yaxis = axis(label(x.title)), axis(label(y.title))
-    return figure(traces, 460, xaxis=xaxis, yaxis=yaxis, annotations=numbers)
+    return figure(traces, 460, xaxis=xaxis, yaxis=yaxis, annotations=list(_numbers(middles)))
+
+
+def _numbers(middles: dict[int, Floats]) -> Iterator[dict[str, Any]]:
+    """Each cluster's number at its middle, or beside it where that would hide an earlier one."""
+    places = np.array(list(middles.values()))
+    for index, (cluster, place) in enumerate(middles.items()):
+        is_close = np.abs(places[:index] - place) <= _NUMBER_REACH * np.ptp(places, axis=0)
+        yield {
+            "x": float(place[0]),
+            "y": float(place[1]),
+            "xshift": _NUMBER_WIDTH if is_close.all(axis=1).any() else 0,
+            "text": f"<b>{cluster}</b>",
+            "font": {"color": INK},
+            "showarrow": False,
+            "bgcolor": "white",
+            "bordercolor": colour_of(cluster),
+            "borderwidth": 2,
+            "borderpad": 3,
+        }

@@ -84,7 +84,12 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
 
 
 def _warnings(choice: Choice) -> Iterator[str]:
-    if choice.at_edge:
+    if len(choice.tried) > 1 and choice.k > 1 and max(trial.icl for trial in choice.tried) <= 0:
+        yield (
+            "By ICL, no grouping that was tried describes the rows better than one cluster does, "
+            "so the number of clusters means little. Give the k that suits your purpose."
+        )
+    elif choice.at_edge:
         is_top = choice.k == max(trial.k for trial in choice.tried)
         low, high = (choice.k, min(2 * choice.k, MOST_CLUSTERS)) if is_top else (2, choice.k)
         yield (

@@ -63,8 +63,9 @@ def _name(traits: Sequence[Trait]) -> str:
 
 def _words(column: str) -> str:
     spaced = shortened(column.replace("_", " "), _LONGEST_WORDS)
-    # Long names in capitals are headings; short ones are likely to be abbreviations.
-    return spaced.lower() if spaced.isupper() and len(spaced) > 4 else spaced
+    # Long words in capitals are headings. Short ones, and codes, are best left as they are.
+    is_heading = spaced.isupper() and len(spaced) > 4 and spaced.replace(" ", "").isalpha()
+    return spaced.lower() if is_heading else spaced
 
 
 def _number_trait(profile: Profile, own: Spread) -> Trait:

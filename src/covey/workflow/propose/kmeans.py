@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.algorithms.centres import nearest_centre
 from covey.algorithms.kmeans import kmeans
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
-from covey.workflow.assign.centres import Centres, nearest_two
+from covey.workflow.assign.centres import Centres
 from covey.workflow.propose.candidate import Candidate
 from covey.workflow.rows import PreparedRows
 from covey.workflow.search import Search
@@ -54,12 +55,12 @@ def _refined(centres: Floats, sample: Floats, rows: PreparedRows) -> Floats:
         announce("Refining on all rows", done, passes)
         sizes, sums = np.zeros(len(centres)), np.zeros_like(centres)
         for X in rows:
-            labels = nearest_two(X, centres).labels
+            labels = nearest_centre(X, centres)
             sizes += np.bincount(labels, minlength=len(centres))
             sums += _sums_by_label(np.rint((X - origin) / unit), labels, len(centres))
         moved = origin + unit * sums / sizes[:, None]
         # The sample is part of the table, so a centre that has a sampled row cannot be empty.
-        if len(np.unique(nearest_two(sample, moved).labels)) < len(centres):
+        if len(np.unique(nearest_centre(sample, moved))) < len(centres):
             break
         shift, centres = np.square(moved - centres).sum(), moved
         if shift <= tolerance:
