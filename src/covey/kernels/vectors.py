@@ -210,6 +210,7 @@ _lanewise(
 )
 _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
+_lanewise(operator.truediv, 2, ir.IRBuilder.fdiv)
 _lanewise(operator.and_, 2, ir.IRBuilder.and_)
 _lanewise(operator.or_, 2, ir.IRBuilder.or_)
 _lanewise(operator.rshift, 2, ir.IRBuilder.ashr)
