@@ -6,7 +6,7 @@ import sys
 from benchmarks import startup
 from benchmarks.harness import cases_of, compare
 
-SUITES = ["kmeans", "silhouette"]
+SUITES = ["kmeans", "mixture", "silhouette"]
 
 
 def main() -> int:

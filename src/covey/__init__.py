@@ -11,13 +11,24 @@ if TYPE_CHECKING:
     from covey.api.result import Result
     from covey.api.run import cluster
     from covey.estimators.kmeans import KMeans
+    from covey.estimators.mixture import GaussianMixture
 
 __version__ = "0.1.0"
 
-__all__ = ["CoveyError", "KMeans", "Model", "Result", "cluster", "load", "metrics"]
+__all__ = [
+    "CoveyError",
+    "GaussianMixture",
+    "KMeans",
+    "Model",
+    "Result",
+    "cluster",
+    "load",
+    "metrics",
+]
 
 # Each name is imported on first use: scikit-learn, Numba and Polars take up to a second each.
 _HOMES = {
+    "GaussianMixture": "covey.estimators.mixture",
     "KMeans": "covey.estimators.kmeans",
     "Model": "covey.api.model",
     "Result": "covey.api.result",

@@ -1,0 +1,151 @@
+"""Rows against weighted Gaussians: how likely each row is, and each Gaussian's share of it.
+
+Rows are centred on a mean before they are whitened, so nothing cancels far from the origin.
+"""
+
+import math
+from typing import NamedTuple
+
+from numba import uintp
+
+from covey.kernels.exponential import exponential
+from covey.kernels.instructions import DOUBLE_LANES, HEIGHT
+from covey.kernels.reductions import lane_sums
+from covey.kernels.vectors import (
+    column,
+    keep_loops,
+    load,
+    maximum,
+    minimum,
+    multiply_add,
+    panel_like,
+    store,
+    vector_like,
+    where,
+)
+from covey.runtime.gate import Floats
+from covey.runtime.jit import kernel, phase
+
+# Squared distances stop here, so that a row too far from every Gaussian still has shares.
+_FARTHEST = 1e300
+
+# The variance that a column keeps once the earlier columns are known is at least this share of its
+# whole variance. Less would be lost in the rounding of the covariances.
+_LEAST_PIVOT = 1e-12
+
+
+class Gaussians(NamedTuple):
+    """`(row - means[j]) @ factors[j]` is standard normal, and `peaks[j]` the log density at 0.
+
+    Factors are upper triangular, with zeros up to a whole number of panels; or, one column wide,
+    they are diagonals. Gaussians may share one factor. The peaks include the weights.
+    """
+
+    means: Floats
+    factors: Floats
+    peaks: Floats
+
+
+@kernel
+def share_rows(rows: Floats, gaussians: Gaussians, tiles: Floats, posterior: Floats) -> None:
+    """Write a column of `posterior` for each row, as many at a time as `tiles` holds.
+
+    It has each Gaussian's share, a spare value, the log density and the likeliest Gaussian.
+    It is long enough for whole tiles.
+    """
+    keep_loops()
+    (n, d), k = rows.shape, len(gaussians.means)
+    for first in range(0, n, len(tiles) * DOUBLE_LANES):
+        count = min(len(tiles), -(-(n - first) // DOUBLE_LANES))
+        for i in range(count * DOUBLE_LANES):
+            row, t, lane = uintp(min(first + i, n - 1)), i // DOUBLE_LANES, i % DOUBLE_LANES
+            for c in range(d):
+                tiles[uintp(t), c, uintp(lane)] = rows[row, c]
+        for j in range(k):
+            _measure(tiles, count, gaussians, j, posterior, first)
+        _normalise(gaussians.peaks, posterior, first, first + count * DOUBLE_LANES)
+
+
+@phase
+def _measure(
+    tiles: Floats, count: int, gaussians: Gaussians, j: int, posterior: Floats, first: int
+) -> None:
+    """Write the squared Mahalanobis distances from `count` tiles to Gaussian `j`."""
+    keep_loops()
+    means, factors, _ = gaussians
+    d, own, j = means.shape[1], uintp(j % len(factors)), uintp(j)
+    if factors.shape[2] == 1:
+        for t in range(count):
+            squares = vector_like(tiles, 0)
+            for c in range(d):
+                whitened = (load(tiles, (t, c, 0)) - means[j, c]) * factors[own, c, 0]
+                squares = multiply_add(whitened, whitened, squares)
+            store(posterior, (j, first + t * DOUBLE_LANES), squares)
+        return
+    for axis in range(0, d, HEIGHT):
+        for t in range(count):
+            panel = panel_like(tiles, 0)
+            for c in range(min(axis + HEIGHT, d)):
+                offsets = load(tiles, (t, c, 0)) - means[j, c]
+                panel = multiply_add(column(factors, (own, c, axis)), offsets, panel)
+            place, squares = (j, first + t * DOUBLE_LANES), lane_sums(panel * panel)
+            store(posterior, place, squares + load(posterior, place) if axis else squares)
+
+
+@phase
+def _normalise(peaks: Floats, posterior: Floats, start: int, stop: int) -> None:
+    """Turn squared distances into shares. Each sweep's vectors are independent, so they overlap."""
+    keep_loops()
+    k = len(peaks)
+    totals, tops, likeliest = k, k + 1, k + 2
+    for i in range(start, stop, DOUBLE_LANES):
+        top, best = vector_like(peaks, -math.inf), vector_like(peaks, 0)
+        for j in range(k):
+            logs = minimum(load(posterior, (j, i)), _FARTHEST) * -0.5 + peaks[j]
+            store(posterior, (j, i), logs)
+            top, best = maximum(top, logs), where(top < logs, vector_like(peaks, j), best)
+        store(posterior, (tops, i), top)
+        store(posterior, (likeliest, i), best)
+    for i in range(start, stop, DOUBLE_LANES):
+        top, total = load(posterior, (tops, i)), vector_like(peaks, 0)
+        for j in range(k):
+            odds = exponential(load(posterior, (j, i)) - top)
+            store(posterior, (j, i), odds)
+            total = total + odds
+        store(posterior, (totals, i), total)
+    for i in range(start, stop, DOUBLE_LANES):
+        scale = vector_like(peaks, 1) / load(posterior, (totals, i))
+        for j in range(k):
+            store(posterior, (j, i), load(posterior, (j, i)) * scale)
+    for row in range(uintp(start), uintp(stop)):
+        posterior[uintp(tops), row] += math.log(posterior[uintp(totals), row])
+
+
+@kernel
+def factorise(covariances: Floats, work: Floats, factors: Floats) -> None:
+    """Write the upper triangles of the inverse Cholesky factors, by Gaussian elimination.
+
+    A covariance that is singular in float64 has its diagonal raised just enough. `work` has a
+    matrix's rows, zeroed and padded to whole vectors.
+    """
+    keep_loops()
+    d = covariances.shape[1]
+    for j in range(len(covariances)):
+        for r in range(d):
+            for c in range(d):
+                work[r, c] = covariances[j, r, c]
+        # Eliminated columns are no longer needed, so the inverse grows in their place.
+        for p in range(d):
+            pivot = max(work[p, p], _LEAST_PIVOT * covariances[j, p, p])
+            covariances[j, p, p] += pivot - work[p, p]
+            work[p, p] = 1
+            for r in range(uintp(p + 1), uintp(d)):
+                multiple = vector_like(work, -work[p, r] / pivot)
+                work[r, p] = 0
+                for c in range(0, d, DOUBLE_LANES):
+                    store(
+                        work, (r, c), multiply_add(multiple, load(work, (p, c)), load(work, (r, c)))
+                    )
+            scale = 1 / math.sqrt(pivot)
+            for c in range(p + 1):
+                factors[j, c, p] = work[p, c] * scale
