@@ -101,6 +101,30 @@ def test_bad_input_gets_one_message_and_status_two(arguments, message, folder, c
     assert [path.read_text() for path in folder.rglob("*.*")] == [TABLE]
 
 
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "is empty"),
+        (bytes(range(256)) * 9, "is not text"),
+        (b"a,b\n", "a header but no rows"),
+        (b"a,b\n1,2\n3,4\n", "at least 3 rows"),
+        (b"id,land\n1,NO\n2,NO\n3,NO\n", "No column"),
+        (b"PK\x03\x04 cut short", "is damaged"),
+        (b"\xd0\xcf\x11\xe0 cut short", "cannot be opened as a workbook"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_leaves_the_earlier_outputs_whole(content, message, folder, capsys):
+    assert status("covey run shop.csv -q") == 0
+    earlier = {path: path.read_bytes() for path in (folder / "out").iterdir()}
+    capsys.readouterr()
+    (folder / "shop.csv").write_bytes(content)
+    assert status("covey run shop.csv") == 2
+    error = capsys.readouterr().err
+    assert (message in error, error.count("\n")) == (True, 1)
+    assert {path: path.read_bytes() for path in (folder / "out").iterdir()} == earlier
+
+
 def test_a_bug_is_not_blamed_on_the_input(monkeypatch):
     monkeypatch.setattr(stages, "choose", lambda *_: int("a bug"))
     with pytest.raises(ValueError, match="a bug"):

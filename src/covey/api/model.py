@@ -67,6 +67,7 @@ class Model:
         reading = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal)
         with thread_limit(n_jobs):
             table = open_table(data, reading)
+            self._segmentation.preparation.check_readable(table)
             return for_every_row(table, self._segmentation.assign(table))
 
     def save(self, path: str | os.PathLike[str]) -> None:

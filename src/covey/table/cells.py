@@ -59,6 +59,17 @@ class Cells:
         rows = slice(count) if kept[:count].all() else np.flatnonzero(kept)
         return replace(self, columns={name: cells[rows] for name, cells in self.columns.items()})
 
+    def without_unit(self, name: str, unit: str) -> "Cells":
+        """One column alone, with a unit such as "kg" taken off its cells."""
+        column = self.columns[name]
+        if not unit or column.dtype != pl.String:
+            return self
+
+        def strip() -> Cells:
+            return replace(self, columns={name: column.str.strip_chars().str.strip_suffix(unit)})
+
+        return self.remember((name, "unit", unit), strip)
+
     def decimal_mark(self, name: str) -> str | None:
         """The mark that the user gave, else the one the column shows, else the rest of the file."""
 
@@ -138,9 +149,9 @@ class Batch:
             return Batch(self.cells, self.rows.start + self.rows.step * np.asarray(rows, np.intp))
         return Batch(self.cells, self.rows[rows])
 
-    def numbers(self, name: str, mark: str = ".") -> Numbers:
+    def numbers(self, name: str, mark: str = ".", unit: str = "") -> Numbers:
         """NaN for blanks. `mark` settles 1,234 and 1.234 unless the file itself does."""
-        return self._of(self.cells.numbers(name, mark))
+        return self._of(self.cells.without_unit(name, unit).numbers(name, mark))
 
     def dates(self, name: str, day_first: bool | None = None) -> Numbers:
         """Days since 1970. `day_first` settles 01/02/2024 unless the column itself does."""
@@ -169,9 +180,14 @@ def _native_numbers(column: pl.Series) -> Numbers:
 
 
 def _factorise(text: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
-    distinct = text.unique().drop_nulls()
-    codes = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1)
-    return codes.to_numpy(), distinct
+    """Each cell's place among the distinct texts, or -1 for a null."""
+    # A glance usually finds them all, and saves a pass.
+    distinct = glance(text).unique().drop_nulls()
+    codes = text.cast(pl.Enum(distinct), strict=False)
+    if codes.null_count() > text.null_count():
+        distinct = text.unique().drop_nulls()
+        codes = text.cast(pl.Enum(distinct))
+    return codes.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(), distinct
 
 
 def label_numbers(values: Numbers) -> Labels:

@@ -51,7 +51,7 @@ def _leading_pairs(text: pl.Series) -> tuple[pl.Series, pl.Series]:
 def day_comes_first(text: pl.Series) -> bool | None:
     """Whether 01/02/2024 is in February, judging by the other cells. None if they cannot say."""
     first, second = _leading_pairs(text)
-    if votes := int((first > 12).sum() - (second > 12).sum()):
+    if votes := int((first > 12).sum()) - int((second > 12).sum()):
         return votes > 0
     # No country puts the month first with dots.
     return True if text.str.contains(r"^\s*[0-9]{1,2}\.").any() else None

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from covey.errors import CoveyError
@@ -18,9 +19,15 @@ from covey.table.dialect import Dialect, byte_separator, find_dialect, read_reco
 from covey.table.grid import DelimitedText, Grid, column_names
 from covey.table.header import HEAD_ROWS, find_layout
 from covey.table.limits import check_columns
+from covey.table.spellings import is_missing
 
 # Tens of thousands of rows: enough to learn the columns from, and small enough to stay in cache.
 _PIECE_BYTES = 1 << 22
+
+_HEAD_BYTES = 1 << 20
+
+# A wrong guess from these rows costs time alone: a piece that defies it is read as text.
+_PLANNING_ROWS = 2000
 
 _THOUSANDS = re.compile(rb"\.[0-9]{3}(?![0-9,.])")
 
@@ -29,7 +36,7 @@ class _Plan(NamedTuple):
     """The decimal mark of each column of numbers, and those that Polars can read unaided."""
 
     marks: dict[str, str]
-    bare: list[str]
+    bare: dict[str, str]
     decimal_comma: bool
 
 
@@ -39,7 +46,7 @@ def read_delimited(
     """Read UTF-8 text. `marked` says whether to write it back with a byte-order mark."""
     data, line_end = _with_line_feeds(data)
     head = b"".join(islice(io.BytesIO(data), 2 * HEAD_ROWS)).decode()
-    if "\0" in head:
+    if 20 * head.count("\0") > len(head):
         raise CoveyError(f"{source} holds binary data. If it is text, name its --encoding.")
     dialect = find_dialect(head, separator)
     text, names = _find_body(data, dialect, source)
@@ -55,7 +62,7 @@ def read_delimited(
 
 def _with_line_feeds(data: bytes) -> tuple[bytes, str]:
     data = data.removesuffix(b"\x1a")
-    head = data[:_PIECE_BYTES]
+    head = data[:_HEAD_BYTES]
     if head.count(b"\r") > 2 * head.count(b"\n"):
         return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), "\r"
     if b"\r\r\n" in head:
@@ -112,14 +119,19 @@ def pieces(text: DelimitedText) -> list[slice]:
 def read_piece(
     span: slice,
     text: DelimitedText,
-    types: Mapping[int, type[pl.DataType]] | None = None,
+    floats: Mapping[str, str] | None = None,
     decimal_comma: bool = False,
 ) -> pl.DataFrame:
-    """The cells in a span, as text but for `types`. Columns are named by their place."""
+    """The cells in a span, in columns named by their place.
+
+    They are text, but for the columns in `floats`, which gives each one's spelling of a blank.
+    """
+    floats = floats or {}
     return pl.read_csv(
         text.body[span],
         has_header=False,
-        schema={str(place): (types or {}).get(place, pl.String) for place in range(text.width)},
+        schema={n: pl.Float64 if n in floats else pl.String for n in map(str, range(text.width))},
+        null_values={name: blank for name, blank in floats.items() if blank} or None,
         separator=byte_separator(text.separator),
         decimal_comma=decimal_comma,
         missing_columns="insert",
@@ -132,8 +144,9 @@ def _read_body(text: DelimitedText, names: list[str], decimal: str | None) -> Gr
     text = replace(text, decimal=first.usual_mark)
     if len(spans) == 1:
         return Grid(dict(zip(names, first.columns.values(), strict=True)), text)
-    parts = map_threads(_read_compactly, spans, text, _plan(first, text.separator))
-    return Grid({name: _join([part[at] for part in parts]) for at, name in enumerate(names)}, text)
+    plan = _plan(first, text.separator)
+    parts = list(map(list, zip(*map_threads(_read_compactly, spans, text, plan), strict=True)))
+    return Grid(dict(zip(names, map_threads(_join, parts, plan), strict=True)), text)
 
 
 def _plan(first: Cells, separator: str) -> _Plan:
@@ -145,16 +158,20 @@ def _plan(first: Cells, separator: str) -> _Plan:
                 marks[name] = mark
     mark = "." if separator == "," else first.usual_mark
     plain = rf"^-?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?$"
-    bare = [n for n in marks if marks[n] == mark and first.columns[n].str.contains(plain).all()]
+    bare = {}
+    for name in (name for name in marks if marks[name] == mark):
+        column = first.columns[name].head(_PLANNING_ROWS)
+        others = column.filter(~column.str.contains(plain)).unique()
+        if len(others) <= 1 and is_missing(others).all():
+            bare[name] = others[0] if len(others) else ""
     return _Plan(marks, bare, mark == ",")
 
 
 def _read_compactly(span: slice, text: DelimitedText, plan: _Plan) -> list[pl.Series]:
     # Polars takes 1.234 for a decimal even beside decimal commas.
     misleading = plan.decimal_comma and _THOUSANDS.search(text.body, span.start, span.stop)
-    types = {} if misleading else {int(name): pl.Float64 for name in plan.bare}
     try:
-        piece = read_piece(span, text, types, plan.decimal_comma)
+        piece = read_piece(span, text, {} if misleading else plan.bare, plan.decimal_comma)
     except pl.exceptions.ComputeError:
         piece = read_piece(span, text)
     return [
@@ -165,7 +182,16 @@ def _read_compactly(span: slice, text: DelimitedText, plan: _Plan) -> list[pl.Se
     ]
 
 
-def _join(parts: list[pl.Series]) -> pl.Series:
-    if len({part.dtype for part in parts}) > 1:
-        parts = [p if p.dtype == pl.String else numbers.spell_unambiguously(p) for p in parts]
-    return pl.concat(parts)
+def _join(parts: list[pl.Series], plan: _Plan) -> pl.Series:
+    """One column from its pieces, which are let go."""
+    if all(part.dtype == pl.Float64 for part in parts):
+        # With NaN for blanks, NumPy can later share the column rather than copy it.
+        column = pl.Series(np.concatenate([part.to_numpy() for part in parts]))
+    else:
+        mark = plan.marks.get(parts[0].name, ".")
+        column = pl.concat(
+            part if part.dtype == pl.String else numbers.spell_unambiguously(part, mark)
+            for part in parts
+        )
+    parts.clear()
+    return column

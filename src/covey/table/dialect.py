@@ -21,9 +21,12 @@ _SAMPLE_CHARACTERS = 16_000
 
 
 class Dialect(NamedTuple):
+    """`spaced` says that a quote may follow its separator after a space."""
+
     separator: str
     quote: str = '"'
     escape: str | None = None
+    spaced: bool = False
 
     @property
     def is_regular(self) -> bool:
@@ -37,36 +40,41 @@ def byte_separator(separator: str) -> str:
 
 
 def find_dialect(head: str, separator: str | None) -> Dialect:
-    """The dialect of the first lines, by CleverCSV (van den Burg, Nazábal and Sutton, 2019)."""
-    # Imported here because only delimited text needs it, and it is slow to load.
-    from clevercsv import Detector
-
+    """The dialect of the first lines. `separator` is the user's, if there is one."""
     if declared := re.match(r'"?sep=(.)"?\r?\n', head):
         separator = separator or declared[1]
-    lines = [line for line in head.split("\n")[: 2 * _SAMPLE_LINES] if line.strip()]
-    if separator is None and is_number(pl.Series(lines[1:], dtype=pl.String)).all():
-        # One column of numbers, whose commas are not separators, unless the first line has one.
-        marks = [mark for mark in ",;\t|" if mark in lines[0]]
-        if not marks:
-            return Dialect(";" if "," in head else ",")
-    separator = _SEPARATOR_NAMES.get(separator or "", separator)
-    sample = "\n".join(lines[:_SAMPLE_LINES])[:_SAMPLE_CHARACTERS]
-    sample = sample.rpartition("\n")[0] if len(sample) == _SAMPLE_CHARACTERS else sample
-    sample = sample or lines[0][:_SAMPLE_CHARACTERS]
-    allowed = [separator] if separator else _plausible_separators(lines)
-    found = Detector().detect(sample, delimiters=allowed) if len(allowed[0]) == 1 else None
-    separator = (found and found.delimiter) or allowed[0]
-    # An apostrophe or a backslash in ordinary text is neither a quote nor an escape.
-    edge = re.escape(separator)
-    quoted_singly = found and found.quotechar == "'" and re.search(f"(?m)^'|{edge}'", head)
-    escaped = re.search(rf'\\"(?!{edge}|\r?\n|$)', head) and '\\""' not in head.replace('\\"",', "")
-    escaped = escaped or (found and found.escapechar == "\\" and '\\"' in head)
-    quote = "'" if quoted_singly and '"' not in head else '"'
-    return Dialect(separator, quote, "\\" if escaped else None)
+    lines = [line for line in head.replace("\0", "").split("\n") if line.strip()] or [""]
+    lines = [line[:_SAMPLE_CHARACTERS] for line in lines]
+    allowed = [_SEPARATOR_NAMES.get(separator, separator)] if separator else _plausible(lines)
+    edge = "|".join(map(re.escape, allowed))
+    singly_quoted = '"' not in head and re.search(rf"(?m)(^|{edge})'.*'({edge}|\r?$)", head)
+    separator, quote = (
+        _detect(lines, allowed) if singly_quoted or allowed[1:] else (allowed[0], '"')
+    )
+    # A backslash that ends a cell, as in a path, escapes nothing.
+    escaped = re.search(rf'\\"(?!{edge}|["\r\n]|$)', head)
+    spaced = f'{separator} "' in head
+    return Dialect(separator, quote if singly_quoted else '"', "\\" if escaped else None, spaced)
 
 
-def _plausible_separators(lines: list[str]) -> list[str]:
+def _detect(lines: list[str], separators: list[str]) -> tuple[str, str]:
+    """The separator and quote, by CleverCSV (van den Burg, Nazábal and Sutton, 2019)."""
+    # Imported here because it is slow to load, and most files leave it nothing to decide.
+    from clevercsv import Detector
+
+    count = min(_SAMPLE_LINES, max(2, _SAMPLE_CHARACTERS // max(map(len, lines))))
+    found = Detector().detect("\n".join(lines[:count]), delimiters=separators)
+    return (found and found.delimiter) or separators[0], (found and found.quotechar) or '"'
+
+
+def _plausible(lines: list[str]) -> list[str]:
     """Those in most lines. A space or a colon counts only when it splits lines evenly."""
+    if (
+        not re.search("[,;\t|]", lines[0])
+        and is_number(pl.Series(lines[1:], dtype=pl.String)).all()
+    ):
+        # One column of numbers, whose commas are not separators.
+        return [";" if any("," in line for line in lines) else ","]
     bare = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
     later = bare[len(bare) // 3 :]
     common = [mark for mark in _SEPARATORS if 2 * sum(mark in line for line in later) > len(later)]
@@ -75,7 +83,7 @@ def _plausible_separators(lines: list[str]) -> list[str]:
         return usual + [","] * ("," in common and "," not in usual and len(commas) == 1)
     for mark in common:
         counts = [len(line.split(mark.strip() or None)) for line in bare]
-        if counts[-1] > 1 and counts.count(counts[len(counts) // 2]) >= 0.8 * len(counts):
+        if counts[-1] > 1 and counts.count(counts[len(counts) // 2]) >= 0.8 * (len(counts) - 1):
             return [mark]
     return [","]
 
@@ -108,7 +116,7 @@ def read_records(lines: Iterable[str], dialect: Dialect, source: str) -> Iterato
             # The reader asks for a line past the last only from inside a quote.
             if ended:
                 raise CoveyError(
-                    f"A quote opens in row {row:,} of {source} and never closes. Close or remove it."
+                    f"A quote opens in row {row:,} of {source} and never closes. Close it."
                 )
             yield record
             row += 1

@@ -35,6 +35,9 @@ _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zstd.Zst
 
 _BLOCK = 1 << 20
 
+# A few unaccented words show the language, and many would drown the accented ones.
+_CONTEXT_WORDS = 20
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -84,33 +87,49 @@ def _read_within_limit(stream: IO[bytes], packed_bytes: int, source: str) -> byt
     return unpacked.getvalue()
 
 
-def to_utf8(data: bytes, encoding: str | None, source: str) -> tuple[bytes, bool]:
-    """The text as UTF-8, and whether it had a byte-order mark or was in another encoding."""
-    # ASCII says nothing of the encoding, so the detector reads on to a megabyte past its end.
-    starts = range(0, len(data), _BLOCK)
+def to_utf8(data: bytes, encoding: str | None, source: str) -> tuple[bytes, str]:
+    """The text as UTF-8, and the encoding that it had, where "utf-8" means no byte-order mark."""
     plain = data.isascii()
-    reach = 0 if plain else next(at for at in starts if not data[at : at + _BLOCK].isascii())
     encoding = encoding or chardet.detect(
-        data, max_bytes=reach + 2 * _BLOCK, prefer_superset=not plain, no_match_encoding=None
+        _excerpt(data),
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=not plain,
+        no_match_encoding=None,
     ).get("encoding")
     if encoding is None:
         raise CoveyError(
             f"{source} is not text, a workbook, or a Parquet, Arrow or NumPy file. Save the table "
             "in one of these forms; if it is text, name its encoding with --encoding."
         )
+    utf8 = io.BytesIO()
     try:
-        codec = codecs.lookup(encoding).name
-        if plain and codec in ("ascii", "utf-8"):
-            return data, False
-        text = data.decode(codec)
+        text = io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+        is_utf8 = codecs.lookup(encoding).name in ("ascii", "utf-8")
+        if plain and is_utf8:
+            return data, "utf-8"
+        while block := text.read(_BLOCK):
+            utf8.write((block if utf8.tell() else block.lstrip("\ufeff")).encode())
     except LookupError:
         raise CoveyError(
             f'There is no encoding "{encoding}". Give --encoding a name such as utf-8 or cp1252.'
         ) from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+    except UnicodeError:
+        line = data.decode(encoding, "replace").partition("\ufffd")[0].count("\n") + 1
         raise CoveyError(
             f"Line {line:,} of {source} is not {encoding} text. Name its encoding with --encoding."
         ) from None
-    marked = codec != "utf-8" or text.startswith("\ufeff")
-    return (text.lstrip("\ufeff").encode() if marked else data), marked
+    if is_utf8:
+        encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+    return utf8.getvalue(), encoding
+
+
+def _excerpt(data: bytes) -> bytes:
+    """The distinct words: chardet judges by language, which digits and repeats would drown."""
+    if data.isascii() or b"\0" in data[:_BLOCK]:
+        return data  # Nothing to judge, or else UTF-16 or binary, which cannot be cut at commas.
+    starts = range(0, len(data), _BLOCK)
+    start = next(at for at in starts if not data[at : at + _BLOCK].isascii())
+    lines = data[start : data.find(b"\n", start + _BLOCK) + 1 or None]
+    cells = dict.fromkeys(lines.translate(bytes.maketrans(b",;\t\r", b"\n" * 4)).split(b"\n"))
+    plain = [cell for cell in cells if cell.isalpha()][:_CONTEXT_WORDS]
+    return b" ".join([*plain, *(cell for cell in cells if not cell.isascii())])

@@ -2,7 +2,7 @@
 
 import io
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -60,7 +60,7 @@ def read_file(data: bytes, options: ReadOptions, source: str) -> Grid:
         raise CoveyError(f"{source} cannot be read ({cause}). Export the table again.") from None
     if array is not None:
         return read_object(array, source)
-    text, marked = to_utf8(data, options.encoding, source) if data else (data, False)
+    text, encoding = to_utf8(data, options.encoding, source) if data else (data, "")
     if not re.search(rb"[^\s\x1a]", text):
         raise CoveyError(f"{source} is empty. Give a table with a row for each thing to group.")
     if source.lower().endswith(_WORKBOOK_SUFFIXES):
@@ -69,4 +69,8 @@ def read_file(data: bytes, options: ReadOptions, source: str) -> Grid:
         raise CoveyError(f"{source} is a web page or XML. Save its table as CSV or .xlsx.")
     if is_json(text) or source.lower().endswith((".json", ".jsonl", ".ndjson")):
         return read_json(text, source)
-    return read_delimited(text, marked, options.separator, options.decimal, source)
+    grid = read_delimited(text, encoding != "utf-8", options.separator, options.decimal, source)
+    if options.encoding or encoding.lower().startswith("utf"):
+        return grid
+    note = f"The text was read as {encoding}. If its accents look wrong, name its --encoding."
+    return replace(grid, notes=(note,))

@@ -132,7 +132,9 @@ def column_from_values(values: list[Any]) -> pl.Series:
     if kinds == {int} and max(abs(cell or 0) for cell in values) < 2**63:
         return pl.Series(values, dtype=pl.Int64)
     if all_are(numbers.Real, decimal.Decimal):
-        return pl.Series([cell if cell is None else float(cell) for cell in values], dtype=float)
+        return pl.Series(
+            [cell if cell is None else float(cell) for cell in values], dtype=pl.Float64
+        )
     if len(kinds) == 1 and all_are(datetime.date, datetime.time, datetime.timedelta):
         return pl.Series(values, strict=False)
     if all_are(dict) and (names := dict.fromkeys(n for cell in values for n in cell or ())):

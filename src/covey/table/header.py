@@ -61,13 +61,20 @@ def find_layout(head: Sequence[Sequence[str]]) -> Layout:
             max(above, key=lambda row: (named[row], counts[row], _starts_block(counts, row)))
         )
         start = header + 1
-        while start in above and not valued[start]:
+        while (start in above and not valued[start]) or _is_underline(grid[start : start + 1]):
             start += 1
         return Layout(header, start)
     first = int(wide[0])
     if named[first] or _numbers_are_names(grid[first:, measures]):
         return Layout(first, first + 1)
+    # A first row that is mostly blank is still data.
+    while first and valued[first - 1] > 1 and not named[first - 1]:
+        first -= 1
     return Layout(None, first)
+
+
+def _is_underline(cells: NDArray[np.object_]) -> bool:
+    return {"-", "=", "_"} >= set("".join(cells.ravel().tolist())) != set()
 
 
 def _starts_block(counts: NDArray[np.intp], row: int) -> int:

@@ -8,6 +8,9 @@ MAX_COLUMNS = 25_000
 # Thirty times what a spreadsheet's cell holds. More is nearly always a quote left open.
 MAX_CELL_BYTES = 1_000_000
 
+# A sheet is held as a rectangle, so one stray cell far from the table can ask for a terabyte.
+MAX_SHEET_CELLS = 50_000_000
+
 # Tables shrink by a factor of 5 to 30. Below the allowance, any factor is harmless.
 MAX_EXPANSION = 100
 EXPANSION_ALLOWANCE = 256_000_000

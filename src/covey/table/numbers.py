@@ -36,6 +36,8 @@ def _pattern(mark: str) -> str:
 
 PATTERNS = {mark: _pattern(mark) for mark in OTHER_MARK}
 
+_WITH_UNIT = r"^\s*-?[0-9][0-9.,]*\s*([^\s0-9.,][^\s0-9]{0,9})\s*$"
+
 # Codes rather than quantities: padded with zeros, or with more digits than a float holds.
 CODE_PATTERN = r"^\s*(?:0[0-9]{3,}|[0-9]{16,})\s*$"
 
@@ -46,7 +48,12 @@ def is_number(text: pl.Series) -> pl.Series:
 
 def number_share(text: pl.Series) -> float:
     """The share of the filled cells that are numbers, or 0 if none is filled."""
-    return int(is_number(text).sum()) / max(1, int((~is_missing(text)).sum()))
+    plain = text.cast(pl.Float64, strict=False).is_finite()
+    others = text.filter(~plain.fill_null(False)).drop_nulls()
+    if others.is_empty():
+        return float(plain.any())
+    count = int(plain.sum())
+    return (count + int(is_number(others).sum())) / max(1, count + int((~is_missing(others)).sum()))
 
 
 def are_quantities(text: pl.Series) -> bool:
@@ -60,9 +67,19 @@ def as_floats(text: pl.Series, numbers: Numbers) -> pl.Series:
     return column if is_missing(text.filter(column.is_null())).all() else text
 
 
+def shared_unit(text: pl.Series) -> str:
+    """The unit that follows the number in every filled cell, as in 12 kg, or else ""."""
+    units = text.filter(~is_missing(text)).str.extract(_WITH_UNIT).unique()
+    return units[0] or "" if len(units) == 1 else ""
+
+
 def mark_votes(text: pl.Series) -> int:
     """How many more cells can only have a decimal point than can only have a decimal comma."""
-    return int(text.str.contains(PATTERNS["."]).sum() - text.str.contains(PATTERNS[","]).sum())
+    text = text.filter(text.str.contains("[.,]"))
+    if text.is_empty() or text.str.contains(r"^-?[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,})$").all():
+        return len(text)
+    points, commas = (int(text.str.contains(PATTERNS[mark]).sum()) for mark in ".,")
+    return points - commas
 
 
 def read_numbers(text: pl.Series, mark: str) -> Numbers:
@@ -85,7 +102,8 @@ def read_numbers(text: pl.Series, mark: str) -> Numbers:
     for reader, decimal in readers:
         read = reader(text, decimal).to_numpy()
         numbers[unread] = read
-        left = np.isnan(read) & text.is_not_null().to_numpy()
+        left = np.isnan(read)
+        left[left] = ~is_missing(text.filter(left)).to_numpy() if left.any() else False
         if not left.any():
             break
         unread, text = unread[left], text.filter(left)
@@ -114,6 +132,7 @@ def _grouped(text: pl.Series, mark: str) -> pl.Series:
 
 
 def _decorated(text: pl.Series, mark: str) -> pl.Series:
+    text = text.str.normalize("NFKC")
     text = text.set(~text.str.contains(PATTERNS[mark]), None)
     amount = text.str.extract(f"({_digits(mark)}(?:[eE][-+]?[0-9]+)?)")
     numbers = _floats(amount.str.replace_all(f"[^-+0-9eE{mark}]", ""), mark)
@@ -122,7 +141,7 @@ def _decorated(text: pl.Series, mark: str) -> pl.Series:
     return numbers * (1 - 2 * negative) / (1 + 99 * percent)
 
 
-def spell_unambiguously(numbers: pl.Series) -> pl.Series:
-    """Floats as text that reads back the same under either decimal mark."""
+def spell_unambiguously(numbers: pl.Series, mark: str) -> pl.Series:
+    """Floats as text with this decimal mark, which can never be taken for thousands."""
     text = numbers.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return text.str.replace(r"\.[0-9]{3}$", "${0}0")
+    return text.str.replace(r"\.[0-9]{3}$", "${0}0").str.replace(".", mark, literal=True)

@@ -16,6 +16,7 @@ MISSING = frozenset(
 
 _MISSING_PATTERN = rf"(?i)^\s*(?:{'|'.join(map(pl.escape_regex, sorted(MISSING)))})\s*$"
 
+_INVISIBLE = re.compile("[\0\u200b\u200e\u200f\ufeff]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]0{1,2}|\.\d+|,\d{1,2})?")
 
 # A spreadsheet turns yes and no into TRUE and FALSE, and a database into 1 and 0.
@@ -24,7 +25,7 @@ _SYNONYMS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 
 def tidy(text: str) -> str:
     """The text without stray spaces, and with its accents in one form."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFC", text)).split())
 
 
 def category_key(text: str) -> str:

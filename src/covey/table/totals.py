@@ -7,20 +7,27 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covey.runtime.threads import map_threads
 from covey.table.cells import Cells, glance
 from covey.table.numbers import Numbers, is_number, number_share
 
-_TOTAL = (
+_SUM = (
     r"(?i)\b(?:(?:sub-?)?totals?|totale|totaal|totalt|sum|suma|summa|summe|somme|gesamt\w*|razem"
-    r"|итого|всего|average|avg|mean|overall)\b|^\s*all\s*$|合计|合計|总计|합계"
+    r"|итого|всего)\b|合计|合計|总计|합계"
 )
-_FOOTNOTE = re.compile(r"^\s*[*#(©]|:(\s|$)|(\S+\s+){4}|\d+ (rows?|records?)\b|(?i:^end of)")
+_MEAN = r"(?i)^\s*(?:average|avg|mean|overall|all)\W*$"
+_FOOTNOTE = re.compile(
+    r"^\s*[*#(©`=]|^\s*-{3}|:(\s|$)|(\S+\s+){4}|\d+ (rows?|records?)\b|(?i:^end of)"
+)
 
 # Totals and footnotes are looked for in this many rows at each end, whatever their columns hold.
 _EDGE_ROWS = 12
 
 # With no label to go by, fewer rows than this may add up to another by chance.
 _FEWEST_SUMMED = 5
+
+# This many columns settle whether a row is totals, which spares a pass over the rest.
+_COLUMNS_TO_TRY = 6
 
 
 def find_other_rows(cells: Cells, is_file: bool, is_bare: bool) -> dict[str, NDArray[np.intp]]:
@@ -72,7 +79,11 @@ def _is_text(cells: Cells, name: str) -> bool:
 
 def _filled(cells: Cells, row: int) -> dict[str, object]:
     values = {name: column[int(row)] for name, column in cells.columns.items()}
-    return {name: cell for name, cell in values.items() if cell is not None and str(cell).strip()}
+    return {
+        n: cell
+        for n, cell in values.items()
+        if cell is not None and str(cell).strip() not in ("", "nan")
+    }
 
 
 def _footnotes(cells: Cells, measures: list[str], kept: NDArray[np.bool_]) -> Iterator[int]:
@@ -98,25 +109,33 @@ def _totals(cells: Cells, measures: list[str], kept: NDArray[np.bool_]) -> NDArr
     """Rows whose numbers sum up the others. A label alone is no proof: Total is also a company."""
     rows = np.flatnonzero(kept)
     edges = np.union1d(rows[:_EDGE_ROWS], rows[-_EDGE_ROWS:])
-    labelled = np.zeros_like(kept)
-    certain = np.zeros_like(kept)
-    for name in (name for name in cells.columns if _is_text(cells, name)):
-        if name in measures:
-            found = cells.columns[name].gather(edges).str.contains(_TOTAL).fill_null(False)
-            certain[edges[found.to_numpy()]] = True
-        elif (texts := cells.columns[name].unique()).str.contains(_TOTAL).any():
-            labels = texts.filter(texts.str.contains(_TOTAL)).to_list()
-            labelled |= cells.columns[name].is_in(labels).fill_null(False).to_numpy()
-    # A label that half the rows have is a category.
-    labelled &= kept & (2 * labelled.sum() < len(rows))
-    suspects = np.flatnonzero(labelled | certain)
-    ends = np.setdiff1d([rows[0], rows[-1]], suspects) if len(rows) > _FEWEST_SUMMED else []
-    proven = [row for row in ends if _sums_all(cells, measures, kept & ~labelled & ~certain, row)]
-    if len(suspects):
-        data = kept & ~labelled & ~certain
-        data[proven] = False
-        proven += list(suspects[certain[suspects] | _summarise(cells, measures, data, suspects)])
-    return np.array(sorted(proven), np.intp)
+    labelled, proven = np.zeros((2, len(kept)), bool)
+    texts = {name: column for name, column in cells.columns.items() if column.dtype == pl.String}
+    for found in map_threads(_labelled, [texts[name] for name in texts if name not in measures]):
+        labelled[found] = True
+    # In a column of numbers, the word is proof enough.
+    for name in texts.keys() & measures:
+        proven[edges[_labelled(texts[name].gather(edges))]] = True
+    if len(suspects := np.flatnonzero(kept & (labelled | proven))):
+        passed = proven[suspects] | _summarise(
+            cells, measures, kept & ~labelled & ~proven, suspects
+        )
+        # If most rows with such a label fail, those that pass do so by chance.
+        proven[suspects[passed]] |= 2 * passed.sum() > len(suspects)
+    if len(rows := np.flatnonzero(kept & ~proven)) > _FEWEST_SUMMED:
+        ends = rows[[0, -1]]
+        proven[ends] = [_sums_all(cells, measures, kept & ~proven, row) for row in ends]
+    return np.flatnonzero(proven)
+
+
+def _labelled(column: pl.Series) -> NDArray[np.intp]:
+    """The rows that call themselves totals. Average counts only once, as it may be a grade."""
+    texts = column.unique() if glance(column).n_unique() < 100 else column
+    if (texts := texts.filter(texts.str.contains(f"{_SUM}|{_MEAN}"))).is_empty():
+        return np.empty(0, np.intp)
+    rows = column.is_in(texts.to_list()).arg_true()
+    labels = column.gather(rows)
+    return rows.filter(labels.str.contains(_SUM) | labels.is_unique()).to_numpy()
 
 
 def _close(stated: Numbers, computed: Numbers) -> NDArray[np.bool_]:
@@ -127,18 +146,17 @@ def _close(stated: Numbers, computed: Numbers) -> NDArray[np.bool_]:
 def _sums_all(cells: Cells, measures: list[str], data: NDArray[np.bool_], row: int) -> bool:
     """Whether most of an unlabelled row's numbers are the sums of their columns."""
     filled = [name for name in _filled(cells, row) if name in measures]
-    matches = misses = 0
-    for name in filled:
-        values = cells.numbers(name, ".")
-        others = values[data]
-        total = np.nansum(others) - values[row]
-        others = np.abs(others[np.nan_to_num(others) != 0])
-        summed = len(others) > 2 and (others == abs(values[row])).sum() == 1
-        if summed and _close(values[row], total):
-            matches += 1
-        elif (misses := misses + 1) > min(3, len(filled) // 2) and not matches:
+    matches = 0
+    for tried, name in enumerate(filled):
+        if tried == _COLUMNS_TO_TRY and not matches:
             return False
-    return matches >= min(2, len(measures)) and matches >= misses
+        values = cells.numbers(name, ".")
+        counted = data & ~np.isnan(values)
+        if _close(values[row], values.sum(where=counted) - values[row]):
+            # One other value, or two that cancel, would match by chance.
+            sizes = np.abs(values[counted])
+            matches += int(np.count_nonzero(sizes) > 2 and (sizes == abs(values[row])).sum() == 1)
+    return bool(matches >= min(2, len(measures)) and 2 * matches >= len(filled))
 
 
 def _summarise(
@@ -146,15 +164,18 @@ def _summarise(
 ) -> NDArray[np.bool_]:
     """Which labelled rows hold the sums or means of all the data, or the sums of their section."""
     matches, filled = np.zeros((2, len(suspects)), int)
-    sizes = np.diff(np.cumsum(data)[suspects], prepend=0)
+    starts = np.append(0, suspects)
+    sizes = np.add.reduceat(data, starts, dtype=int)[:-1]
     for name in measures:
         values = cells.numbers(name, ".")
-        stated, present = values[suspects], data & ~np.isnan(values)
-        running = np.cumsum(np.where(present, values, 0))
-        section = np.where(sizes > 1, np.diff(running[suspects], prepend=0), 0)
-        mean = running[-1] / max(1, present.sum())
+        stated, counted = values[suspects], data & ~np.isnan(values)
+        sections = np.add.reduceat(np.where(counted, values, 0), starts)
+        total = sections.sum()
+        mean = total / max(1, np.count_nonzero(counted))
+        subtotalled = (sizes > 0) & _close(stated, sections[:-1])
         averaged = _close(stated, mean) | np.isin(stated, [round(mean, 1), round(mean, 2)])
-        summed = _close(stated, running[-1]) | _close(stated, section)
-        matches += np.where(summed, 2, averaged)
+        matches += np.where(_close(stated, total), 2, subtotalled | averaged)
         filled += ~np.isnan(stated)
+        if matches.min() >= _COLUMNS_TO_TRY:
+            return np.ones(len(suspects), bool)
     return (matches > 0) & (2 * matches > filled)

@@ -53,7 +53,8 @@ def _nearest(known: Numbers, present: NDArray[np.bool_], donors: Numbers) -> NDA
     known, donors = (known - centre) * present, donors - centre
     squares = donors**2
     distances = present @ squares.T - 2 * known @ donors.T
-    return (distances + _TIE_BREAK * squares.max() * np.arange(len(donors))).argmin(axis=1)
+    distances += _TIE_BREAK * squares.max() * np.arange(len(donors))
+    return distances.argmin(axis=1)
 
 
 def fill_blanks(matrix: Numbers, donors: Numbers) -> None:

@@ -10,14 +10,14 @@ from covey.workflow.prepare import names
 from covey.workflow.prepare.survey import NumberSurvey
 
 EMAILS = "It holds e-mail addresses."
-_PHONES = "It holds phone numbers."
+PHONES = "It holds phone numbers."
 _POSTCODES = "It holds postcodes."
 _NAMED = "Its name marks it as a key."
 _CODES = "It holds codes, not quantities."
 
 _TEXT_PATTERNS = {
     EMAILS: r"^\s*[^@\s]+@[^@\s]+\.[^@\s]+\s*$",
-    _PHONES: r"^\s*(?:\+[0-9(][-0-9 ().]{7,}|\(?[0-9]{2,5}\)?[-. ][0-9]{3,4}[-. ][0-9]{4})\s*$",
+    PHONES: r"^\s*(?:\+[0-9(][-0-9 ().]{7,}|\(?[0-9]{2,5}\)?[-. ][0-9]{3,4}[-. ][0-9]{4})\s*$",
     "It holds web addresses.": r"^\s*(?:https?://|www\.)\S+\s*$",
     "It holds generated keys.": r"^\s*(?:[0-9a-fA-F]{8}-[-0-9a-fA-F]{27}|[0-9a-f]{24,})\s*$",
 }
@@ -35,17 +35,14 @@ def text_identifier(name: str, column: pl.Series, distinct: int) -> str | None:
     for reason, pattern in _TEXT_PATTERNS.items():
         if 2 * text.str.contains(pattern).sum() > len(text):
             return reason
-    if distinct > 2 and names.names_key(name):
+    if distinct <= 2:
+        return None
+    has_digits = 2 * text.str.contains("[0-9]").sum() > len(text)
+    if names.names_key(name) or (has_digits and names.names_people(name)):
         return _NAMED
-    if distinct > 2 and 2 * text.str.contains("[0-9]").sum() > len(text):
-        return (
-            _POSTCODES
-            if names.names_postcode(name)
-            else _PHONES
-            if names.names_phone(name)
-            else None
-        )
-    return None
+    if has_digits and names.names_postcode(name):
+        return _POSTCODES
+    return PHONES if has_digits and names.names_phone(name) else None
 
 
 def number_identifier(column: pl.Series, survey: NumberSurvey) -> str | None:
@@ -54,12 +51,12 @@ def number_identifier(column: pl.Series, survey: NumberSurvey) -> str | None:
         return None
     low, high = values[0], values[-1]
     unique = survey.distinct == survey.filled
-    if names.names_key(name):
+    if names.names_key(name) or names.names_people(name):
         return _NAMED
     if names.names_postcode(name):
         return _POSTCODES
     if names.names_phone(name) and np.median(values) >= 1e6:
-        return _PHONES
+        return PHONES
     if unique and low >= 0 and names.names_row_number(name):
         return "It numbers the rows."
     if names.names_measure(name) or low < 0:

@@ -24,7 +24,10 @@ _PHONE = re.compile(
 )
 _POSTCODE = re.compile(r"(.* )?((zip|postal) ?(code|5)?|(post|pin) ?code|plz|cep|fips)")
 _PERSON = re.compile(rf"(.* )?({_PEOPLE}|kunden|e ?mail|buyer|visitor|shopper).*")
-_DATE = re.compile(r"(.* )?(date|datetime|timestamp|datum|dob)( key)?|date .*|(created|updated) at")
+_DATE = re.compile(
+    r"(.* )?(date|datetime|timestamp|datum|dob|birthday)( key)?|(date|dt) .*"
+    r"|(created|updated|modified|joined|registered|enrolled|hired|born|last seen)( at| on)?"
+)
 _CODED = re.compile(
     r"(.* )?(code|type|category|region|channel|class|group|segment|status|zone|district|department"
     r"|branch|country|state|race|ethnicity|occupation|variety|species|colou?r|brand|method)"
@@ -60,6 +63,11 @@ def names_postcode(name: str) -> bool:
 
 def names_person(name: str) -> bool:
     return bool(_PERSON.fullmatch(_words(name)))
+
+
+def names_people(name: str) -> bool:
+    """Whether the name is "customer", "user name" or the like."""
+    return bool(re.fullmatch(f"({_PEOPLE})( name)?", _words(name)))
 
 
 def names_date(name: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from covey.errors import CoveyError
 from covey.table import dates, numbers
@@ -25,6 +26,7 @@ class Parsing:
 
     `decimal` and `day_first` settle the cells that a later file leaves open. `missing_codes` are
     numbers that mean a blank, and `real_levels` spellings of a blank that here are categories.
+    `unit` is what follows each number, as in 12 kg.
     """
 
     name: str
@@ -33,6 +35,7 @@ class Parsing:
     day_first: bool | None = None
     missing_codes: tuple[float, ...] = ()
     real_levels: tuple[str, ...] = ()
+    unit: str = ""
 
     def read(self, batch: Batch) -> Numbers | Labels:
         """The column in its own units or words, with every kind of blank as NaN or -1."""
@@ -41,10 +44,20 @@ class Parsing:
             return batch.dates(name, self.day_first)
         if self.kind == "category":
             return self._without_blanks(batch.labels(name))
-        values = batch.numbers(name, self.decimal)
+        values = batch.numbers(name, self.decimal, self.unit)
         if self.missing_codes:
             values = np.where(np.isin(values, self.missing_codes), np.nan, values)
         return label_numbers(values) if self.kind == "coded" else values
+
+    def unreadable(self, cells: Cells) -> NDArray[np.intp]:
+        """The rows that hold something, but not what this column should."""
+        name = self.find(cells)
+        if self.kind == "category":
+            return np.empty(0, np.intp)
+        if self.kind == "date":
+            return _unreadable(cells.columns[name], cells.dates(name, self.day_first))
+        values = cells.without_unit(name, self.unit).numbers(name, self.decimal)
+        return _unreadable(cells.columns[name], values)
 
     def find(self, cells: Cells) -> str:
         if name := find_name(self.name, cells.columns):
@@ -76,9 +89,9 @@ def holds_numbers(cells: Cells, name: str) -> bool:
     if column.dtype != pl.String:
         return column.dtype.is_numeric() or column.dtype == pl.Duration
     if numbers.number_share(glance(column.drop_nulls())) < _MOSTLY / 4:
-        return False
+        return bool(_unit(column))
     values = cells.numbers(name, ".")
-    words = column.gather(unreadable_rows(column, values))
+    words = column.gather(_unreadable(column, values))
     if words.is_empty():
         return True
     read = values[~np.isnan(values)]
@@ -90,14 +103,20 @@ def holds_numbers(cells: Cells, name: str) -> bool:
     )
 
 
-def unreadable_rows(column: pl.Series, values: Numbers) -> np.ndarray:
-    """The rows that hold something, but nothing that could be read."""
-    blank = np.flatnonzero(np.isnan(values))
+def _unit(text: pl.Series) -> str:
+    """The unit that the cells share. A few values such as "36 months" are levels instead."""
+    cells = glance(text.drop_nulls())
+    is_worded = cells.n_unique() > _FEW_VALUES and not numbers.is_number(cells).any()
+    return numbers.shared_unit(cells) if is_worded else ""
+
+
+def _unreadable(column: pl.Series, values: Numbers) -> NDArray[np.intp]:
+    if not len(blank := np.flatnonzero(np.isnan(values))):
+        return blank
+    cells = column.gather(blank)
     if column.dtype == pl.String:
-        return blank[~is_missing(column.gather(blank)).to_numpy()]
-    return (
-        blank[np.isinf(column.gather(blank).to_numpy())] if column.dtype.is_float() else blank[:0]
-    )
+        return blank[~is_missing(cells).to_numpy()]
+    return blank[(cells.fill_nan(None) if column.dtype.is_float() else cells).is_not_null()]
 
 
 def date_parsing(cells: Cells, name: str) -> Parsing:
@@ -110,22 +129,28 @@ def date_parsing(cells: Cells, name: str) -> Parsing:
 
 def number_parsing(cells: Cells, name: str) -> tuple[Parsing, int | None]:
     """The parsing, and the row of a cell like 1,234 if nothing says how to read it."""
-    text = cells.columns[name]
-    if text.dtype != pl.String or (shown := cells.decimal_mark(name)) == ".":
+    if cells.columns[name].dtype != pl.String:
         return Parsing(name, "number"), None
-    if shown == ",":
-        return Parsing(name, "number", ","), None
+    unit = _unit(cells.columns[name])
+    mark, doubt = _decimal_mark(cells.without_unit(name, unit), name)
+    return Parsing(name, "number", "," if mark == "," else ".", unit=unit), doubt
+
+
+def _decimal_mark(cells: Cells, name: str) -> tuple[str, int | None]:
+    text = cells.columns[name]
+    if shown := cells.decimal_mark(name):
+        return shown, None
     marked = text.str.contains("[0-9][.,][0-9]").fill_null(False)
     if not marked.any():
-        return Parsing(name, "number"), None
+        return ".", None
     has_points = text.filter(marked).str.contains("[0-9][.][0-9]").any()
-    usual: Literal[".", ","] = "," if cells.separator == ";" and not has_points else "."
+    usual = "," if cells.separator == ";" and not has_points else "."
     others = text.filter(~marked & numbers.is_number(text)).n_unique()
     # Beside 950, a writer of decimals would not have written 1.250.
     grouped = others >= 3 and text.filter(marked).str.contains("[.,][0-9]{2}0").any()
     if grouped and not (has_points and cells.separator == ","):
-        return Parsing(name, "number", "," if has_points else "."), None
+        return "," if has_points else ".", None
     customary = cells.separator in (",", None) or (has_points and cells.separator != ";")
     # With the mark in every cell, the choice changes the unit and not the clusters.
     settled = not others or (customary and not grouped)
-    return Parsing(name, "number", usual), None if settled else marked.arg_true()[0]
+    return usual, None if settled else marked.arg_true()[0]

@@ -11,7 +11,9 @@ from covey.errors import CoveyError
 from covey.runtime.threads import map_threads, split
 from covey.table.cells import Batch, Labels
 from covey.table.numbers import Numbers
+from covey.table.source import Table
 from covey.table.spellings import find_name, suggest
+from covey.workflow.prepare.blas import serial_products
 from covey.workflow.prepare.donors import fill_blanks
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding
 from covey.workflow.prepare.order import Places, order_rows
@@ -92,6 +94,18 @@ class Preparation:
         donors, components = self._arrays
         return encode(batch, self.encodings, self.scale, donors, components)
 
+    def check_readable(self, table: Table) -> None:
+        """Refuse a later table in which a used column mostly holds something else."""
+        cells = table.whole.cells
+        for parsing in (encoding.parsing for encoding in self.encodings):
+            if 2 * len(rows := parsing.unreadable(cells)) > table.rows:
+                cell = str(cells.columns[parsing.find(cells)][int(rows[0])])[:40]
+                raise CoveyError(
+                    f'Column "{parsing.name}" of {cells.source} should hold '
+                    f"{'dates' if parsing.kind == 'date' else 'numbers'}, but row "
+                    f'{table.row_number(rows[0]):,} has "{cell}". Correct it, or leave it blank.'
+                )
+
     def row_order(self, batch: Batch) -> Places:
         """The places of the rows, in an order that depends on their used values alone."""
         return order_rows([encoding.parsing.read(batch) for encoding in self.encodings])
@@ -116,6 +130,7 @@ class Preparation:
         return np.array(self.donors), np.array(self.components) if self.components else None
 
 
+@serial_products()
 def encode(
     batch: Batch,
     encodings: Sequence[Encoding],
@@ -125,7 +140,7 @@ def encode(
 ) -> Numbers:
     """Encode the rows, then fill and project them if the means are given."""
     columns: list[Any] = [encoding.parsing.read(batch) for encoding in encodings]
-    tables = [
+    tables: list[Any] = [
         encoding.coordinates(column) if isinstance(encoding, LevelEncoding) else None
         for encoding, column in zip(encodings, columns, strict=True)
     ]
@@ -137,15 +152,19 @@ def encode(
         at = 0
         for encoding, column, table in zip(encodings, columns, tables, strict=True):
             if isinstance(encoding, LevelEncoding):
-                np.take(table, column.codes[rows], 1, block[at : at + encoding.width], "wrap")
+                codes = column.codes[rows].astype(np.intp)
+                table.take(codes, axis=1, out=block[at : at + encoding.width], mode="wrap")
             else:
                 encoding.encode(column[rows], block[at])
             at += encoding.width
-        if scale != "none":
+        if scale != "none" and components is None:
             round_off(block)
         if donors is not None:
             fill_blanks(block.T, donors)
-        matrix[rows] = block.T if components is None else round_off(block.T @ components.T)
+        if components is None:
+            matrix[rows] = block.T
+        else:
+            round_off(np.matmul(block.T, components.T, out=matrix[rows]))
 
     map_threads(encode_block, split(len(batch), max(1024, _BLOCK_VALUES // width)))
     return matrix

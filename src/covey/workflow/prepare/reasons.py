@@ -2,16 +2,13 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
-from covey.table.cells import Labels
 from covey.table.source import Table
 from covey.table.spellings import spell_number
 from covey.workflow.prepare import names
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding
-from covey.workflow.prepare.identifiers import EMAILS
+from covey.workflow.prepare.identifiers import EMAILS, PHONES
 from covey.workflow.prepare.options import IDENTIFIER
-from covey.workflow.prepare.parsing import unreadable_rows
+from covey.workflow.prepare.parsing import Parsing
 from covey.workflow.prepare.roles import Finding
 from covey.workflow.prepare.survey import NumberSurvey
 
@@ -55,40 +52,35 @@ def describe_weight(evidence: float, sharing: float) -> str:
     return said
 
 
-def warn_of_repeats(findings: Mapping[str, Finding]) -> list[str]:
+def warn_of_repeats(findings: Mapping[str, Finding]) -> str | None:
     """A person's key that repeats means that a row is something other than a person."""
     keys = {name: finding for name, finding in findings.items() if finding.role == IDENTIFIER}
+    people = [name for name, key in keys.items() if _is_of_people(name, key)]
+    named = [name for name in keys if names.names_key(name)]
     repeating = [n for n, key in keys.items() if key.distinct <= (1 - _REPEATING) * key.filled]
-    people = [
-        name
-        for name, key in keys.items()
-        if key.reason == EMAILS or (names.names_person(name) and not names.names_postcode(name))
-    ]
-    if not people and len(repeating) == len(keys):
-        people = [name for name in keys if names.names_key(name)]
-    if not people or not set(people) <= set(repeating):
-        return []
-    key = keys[name := max(people, key=lambda name: keys[name].distinct)]
-    return [
+    # With no key for people, any key counts, unless another one names each row.
+    suspects = people or named * set(named).issubset(repeating)
+    if not (suspects := [name for name in suspects if name in repeating]):
+        return None
+    key = keys[name := max(suspects, key=lambda name: keys[name].distinct)]
+    return (
         f'"{name}" repeats: {key.filled:,} rows share {key.distinct:,} values. The rows look like '
         "orders, not customers. To group customers, first sum the table up to one row for each."
-    ]
+    )
 
 
-def warn_of_unreadable(finding: Finding, table: Table) -> list[str]:
-    name = finding.parsing.name
-    if finding.filled == table.rows or finding.parsing.kind == "category":
-        return []
-    batch = table.whole
-    values = finding.parsing.read(batch)
-    if isinstance(values, Labels) or finding.parsing.missing_codes:
-        values = batch.numbers(name, finding.parsing.decimal)
-    column = batch.cells.columns[name]
-    if not len(rows := unreadable_rows(column, np.asarray(values))):
-        return []
-    kind = "date" if finding.parsing.kind == "date" else "number"
-    return [
-        f'In "{name}", {count(len(rows), "cell")} could not be read as a {kind} and counted as '
-        f'blank, such as "{str(column[int(rows[0])])[:40]}" in row {table.row_number(rows[0])}. '
-        "Correct them, or make the column a category."
-    ]
+def _is_of_people(name: str, key: Finding) -> bool:
+    is_contact = key.reason in (EMAILS, PHONES)
+    is_named = names.names_person(name) and (names.names_key(name) or names.names_people(name))
+    return is_contact or is_named
+
+
+def warn_of_unreadable(parsing: Parsing, table: Table) -> str | None:
+    if not len(rows := parsing.unreadable(table.whole.cells)):
+        return None
+    cell = str(table.whole.cells.columns[parsing.name][int(rows[0])])[:40]
+    return (
+        f'In "{parsing.name}", {count(len(rows), "cell")} could not be read and counted as blank, '
+        f'such as "{cell}" in row {table.row_number(rows[0]):,}. Correct them, or make the column '
+        "a category."
+    )

@@ -43,6 +43,9 @@ _MOST_LEVELS = 5000
 # Numbers under a name like "region" are categories if there are no more than this.
 _MOST_CODED_LEVELS = 12
 
+# Under a name like "customer", more levels than this are the customers themselves.
+_MOST_KINDS_OF_PEOPLE = 30
+
 # Names and addresses have fewer words than this, on average.
 _SENTENCE_WORDS = 4.5
 
@@ -119,8 +122,8 @@ def _numeric(name: str, table: Table, wishes: Wishes) -> Finding:
         return replace(
             finding, role=DATE, reason=reason, parsing=Parsing(name, "date"), survey=None
         )
-    if reason := number_identifier(cells.columns[name], survey):
-        return replace(finding, role=IDENTIFIER, reason=reason)
+    if sign := number_identifier(cells.columns[name], survey):
+        return replace(finding, role=IDENTIFIER, reason=sign)
     coded = replace(survey.parsing, kind="coded")
     if survey.distinct == 2 < survey.filled - 1 and wishes.scale != "none":
         is_flag = survey.sketch[0] == 0 and survey.sketch[-1] == 1
@@ -149,9 +152,9 @@ def _textual(name: str, table: Table) -> Finding:
     if isinstance(finding.survey, LevelSurvey):
         if finding.role == ORDERED or finding.distinct == 2:
             return finding
-        if not names.names_person(name) or finding.distinct <= 30:
-            if _has_common_levels(finding.survey):
-                return finding
+        are_people = names.names_person(name) and finding.distinct > _MOST_KINDS_OF_PEOPLE
+        if _has_common_levels(finding.survey) and not are_people:
+            return finding
     words = glance(column.drop_nulls()).str.count_matches(r"\S+").to_numpy().mean()
     if words >= _SENTENCE_WORDS:
         return replace(finding, role=TEXT, reason="It holds sentences that rarely repeat.")

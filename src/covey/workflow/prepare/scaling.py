@@ -119,8 +119,8 @@ def fit_levels(survey: LevelSurvey, order: Sequence[str]) -> LevelEncoding:
     Two different levels are then √2 apart, as two random standard scores are on average.
     """
     if order:
-        counts = dict(zip(survey.keys, survey.counts.tolist(), strict=True))
-        shares = np.array([counts.get(key, 0) for key in order]) / survey.filled
+        seen = dict(zip(survey.keys, survey.counts.tolist(), strict=True))
+        shares = np.array([seen.get(key, 0) for key in order]) / survey.filled
         ranks = np.arange(len(order)) - shares @ np.arange(len(order))
         scores = np.clip(ranks / np.sqrt(shares @ ranks**2), -_CAP, _CAP)
         return _levels(survey, order, scores[:, None])
