@@ -89,14 +89,20 @@ def frame_for(points: Points, centres: Floats | None = None) -> Frame:
     else:
         sample = np.sort(points[:: n // _ORIGIN_ROWS + 1], axis=0)
         origin, terms = sample[len(sample) // 2].astype(np.float64), d
+    scale = math.ldexp(1.0, _SKETCH_EXPONENT - math.frexp(magnitude)[1])
+    if not isinstance(points, SparseRows) and d in _PACKED_WIDTHS:
+        return packed_frame(d)._replace(origin=origin, scale=scale)
     # One rounding for each term of a product, and a dozen for the inputs, lengths and sums.
     rounding = min((terms + 12) * 2.0**-24, 1 - 2.0**-24)
-    if packed := not isinstance(points, SparseRows) and d in _PACKED_WIDTHS:
-        # Packed products are exact, but each value of either side is off by up to half a unit.
-        blur = 0.5 * math.sqrt(d) / PACKED_LENGTH
-        rounding = blur * (2 + blur) + 16 * 2.0**-24
-    scale = math.ldexp(1.0, _SKETCH_EXPONENT - math.frexp(magnitude)[1])
-    return Frame(origin, scale, rounding, 2 * rounding / (1 - rounding), packed)
+    return Frame(origin, scale, rounding, 2 * rounding / (1 - rounding), packed=False)
+
+
+def packed_frame(d: int) -> Frame:
+    """The frame that packs rows of `d` values without shifting or scaling them."""
+    # Packed products are exact, but each value of either side is off by up to half a unit.
+    blur = 0.5 * math.sqrt(d) / PACKED_LENGTH
+    rounding = blur * (2 + blur) + 16 * 2.0**-24
+    return Frame(np.zeros(d), 1.0, rounding, 2 * rounding / (1 - rounding), packed=True)
 
 
 def padded(n: int) -> int:

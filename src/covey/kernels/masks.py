@@ -88,3 +88,23 @@ def lowest_bit(_: Any, bits: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(1))
 
     return types.int64(types.int64), emit
+
+
+@intrinsic
+def bits_of(_: Any, mask: Any) -> Any:
+    """An integer with a bit for each true lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _bits(builder, builder.extract_value(args[0], 0), _I64)
+
+    return types.int64(mask), emit
+
+
+@intrinsic
+def popcount(_: Any, bits: Any) -> Any:
+    """How many bits are set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), emit
