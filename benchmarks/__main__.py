@@ -6,7 +6,16 @@ import sys
 from benchmarks import startup
 from benchmarks.harness import cases_of, compare
 
-SUITES = ["kmeans", "mixture", "silhouette"]
+SUITES = [
+    "kmeans",
+    "dbscan",
+    "hdbscan",
+    "spanning_tree",
+    "tables",
+    "mixture",
+    "silhouette",
+    "agreement",
+]
 
 
 def main() -> int:

@@ -10,12 +10,16 @@ if TYPE_CHECKING:
     from covey.api.model import Model, load
     from covey.api.result import Result
     from covey.api.run import cluster
+    from covey.estimators.dbscan import DBSCAN
+    from covey.estimators.hdbscan import HDBSCAN
     from covey.estimators.kmeans import KMeans
     from covey.estimators.mixture import GaussianMixture
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "DBSCAN",
+    "HDBSCAN",
     "CoveyError",
     "GaussianMixture",
     "KMeans",
@@ -28,7 +32,9 @@ __all__ = [
 
 # Each name is imported on first use: scikit-learn, Numba and Polars take up to a second each.
 _HOMES = {
+    "DBSCAN": "covey.estimators.dbscan",
     "GaussianMixture": "covey.estimators.mixture",
+    "HDBSCAN": "covey.estimators.hdbscan",
     "KMeans": "covey.estimators.kmeans",
     "Model": "covey.api.model",
     "Result": "covey.api.result",

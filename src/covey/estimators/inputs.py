@@ -47,10 +47,9 @@ def points_to_fit(estimator: Any, X: Any, *, sparse: bool = True) -> Points:
     """Check `X`, and record its width and column names on the estimator."""
     if not _is_plain(X):
         return _converted(estimator, X, sparse=sparse, reset=True)
-    points = admit(X)
     estimator.n_features_in_ = X.shape[1]
     vars(estimator).pop("feature_names_in_", None)
-    return points
+    return admit(X)
 
 
 def points_to_apply(estimator: Any, X: Any, fitted: str, *, sparse: bool = True) -> Points:

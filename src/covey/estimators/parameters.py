@@ -51,6 +51,7 @@ def number(least: float) -> Rule:
 
 NONE = Rule(lambda value: value is None, "None")
 FLAG = Rule(lambda value: isinstance(value, (bool, np.bool_)), "True or False")
+POSITIVE = Rule(lambda value: number(0).accepts(value) and value > 0, "a number above 0")
 FUNCTION = Rule(callable, "a function")
 ARRAY = Rule(
     lambda value: (

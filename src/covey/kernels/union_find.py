@@ -72,3 +72,10 @@ def flatten(parents: Integers) -> None:
     """Point every member straight at its root."""
     for i in range(len(parents)):
         parents[i] = _read(parents, _read(parents, i))
+
+
+@kernel
+def join_edges(parents: Integers, edges: Integers) -> None:
+    """Join the two ends of every edge."""
+    for edge in range(len(edges)):
+        union(parents, edges[edge, 0], edges[edge, 1])

@@ -40,6 +40,15 @@ class SparseRows(NamedTuple):
 Points: TypeAlias = Floats | SparseRows
 
 
+class NotFiniteError(CoveyError):
+    """The gate met NaN or infinity in `points`, which a caller may yet make use of."""
+
+    points: Points
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self.args  # the points stay behind when the error leaves a process
+
+
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
     """A read-only, C-ordered view. Writable arrays would make each kernel compile twice."""
     view = (array if array.flags.c_contiguous and array.flags.aligned else array.copy()).view()
@@ -108,10 +117,13 @@ def _unusable_value(points: Points, name: str, columns: Sequence[str] | None) ->
     place = f"row {row}, column " + (str(column) if columns is None else f'"{columns[column]}"')
     if (others := int(unusable.sum()) - 1) > 0:
         place += f" (and {others:,} more unusable value{'s' * (others > 1)})"
-    if np.isnan(values[first]):
-        return CoveyError(f"Input {name} contains NaN at {place}. Fill in or drop missing values.")
-    if np.isinf(values[first]):
-        return CoveyError(f"Input {name} contains infinity at {place}. Replace it or drop the row.")
+    if not np.isfinite(values[first]):
+        found = "NaN" if np.isnan(values[first]) else "infinity"
+        error = NotFiniteError(
+            f"Input {name} contains {found} at {place}. Replace it, or drop the row."
+        )
+        error.points = points
+        return error
     return CoveyError(
         f"Input {name} contains {values[first]:.3g} at {place}, too large to square. "
         f"Divide {name} by a constant, or drop the row."

@@ -1,0 +1,138 @@
+"""Neighbour search as an object that is built once, and that the density methods share."""
+
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from covey.algorithms.geometry import Geometry
+from covey.algorithms.nearest import nearest_in_tree
+from covey.algorithms.spanning_tree import SpanningTree, spanning_tree
+from covey.algorithms.tree import SortedRows, build_tree, groups_of_nodes, search_leaves
+from covey.kernels.dbscan import (
+    EVERYWHERE,
+    NEXT_DOOR,
+    WITHIN,
+    count_neighbours,
+    join_cores,
+    label_borders,
+    number_clusters,
+)
+from covey.kernels.search import NO_GROUP
+from covey.kernels.union_find import flatten
+from covey.runtime.gate import Floats, Integers
+
+NOISE = -1
+
+# Above every label, so that any core row within reach lowers it.
+UNLABELLED = np.iinfo(np.int32).max
+
+
+class Nearest(NamedTuple):
+    """Each row's nearest `rows` and their `distances`, nearest first, and the `ranked` distance."""
+
+    distances: Floats
+    rows: Integers
+    ranked: Floats
+
+
+class Neighbours(Protocol):
+    """A set of rows under some metric. A row is its own nearest neighbour."""
+
+    def nearest(self, listed: int, rank: int, queries: Any = None) -> Nearest:
+        """The `listed` nearest rows to each query, or to each row, and how far the `rank`-th is."""
+
+    def dense_regions(
+        self, eps: float, enough: float, weights: Floats | None
+    ) -> tuple[Integers, Any]:
+        """DBSCAN's labels, and which rows are core: those with `enough` weight within `eps`."""
+
+    def least_label(self, queries: Any, eps: float, labels: Integers) -> Integers:
+        """The least of the `labels` within `eps` of each query, leaving out `NOISE`."""
+
+    def spanning_tree(self, min_samples: int, alpha: float) -> SpanningTree:
+        """The minimum spanning tree of max(core distances, distance / `alpha`)."""
+
+
+class TreeNeighbours:
+    """Dense rows under a metric that has a `Geometry`, searched in a k-d tree."""
+
+    def __init__(self, X: Floats, geometry: Geometry, *, embedded: bool = False) -> None:
+        self._geometry = geometry
+        self._rows = build_tree(X if embedded else geometry.embed(X), geometry.norm)
+
+    def __getstate__(self) -> tuple[Floats, Geometry]:
+        # Tiles suit one processor's vectors, so only the rows travel.
+        return self._rows.restored(self._rows.tree.exact), self._geometry
+
+    def __setstate__(self, state: tuple[Floats, Geometry]) -> None:
+        TreeNeighbours.__init__(self, *state, embedded=True)
+
+    def nearest(self, listed: int, rank: int, queries: Floats | None = None) -> Nearest:
+        asking = self._rows if queries is None else self._sorted(queries)
+        found = nearest_in_tree(asking, self._rows, max(listed, 1), rank)
+        distances, rows, ranked = (asking.restored(values) for values in found)
+        restore = self._geometry.restore
+        return Nearest(restore(distances), self._rows.order.take(rows), restore(ranked))
+
+    def dense_regions(
+        self, eps: float, enough: float, weights: Floats | None
+    ) -> tuple[Integers, Any]:
+        rows, reach = self._rows, float(self._geometry.reduce(eps))
+        n, totals = rows.tree.size, np.empty(len(rows.tree.exact))
+        arranged = np.empty(0) if weights is None else rows.arranged(weights, 0)
+        # A negative weight may yet undo a count, which then has to run to the end.
+        stop = float(enough) if arranged.min(initial=0) >= 0 else np.inf
+        search_leaves(
+            "Counting neighbours", count_neighbours, rows, rows, reach, arranged, stop, totals
+        )
+        is_core = totals >= enough
+
+        # Joining what is close first leaves whole subtrees in one cluster, which the last pass skips.
+        parents = np.arange(len(totals), dtype=np.int32)
+        for scope in (WITHIN, NEXT_DOOR, EVERYWHERE):
+            roots = np.where(is_core, parents, np.int32(NO_GROUP))
+            state = scope, roots, groups_of_nodes(rows, roots), parents
+            search_leaves("Joining core rows", join_cores, rows, rows, reach, *state)
+            flatten(parents)
+
+        # Clusters are numbered by their first core row, and a border row takes the least in reach.
+        roots = np.where(is_core, parents, np.int32(NO_GROUP))
+        firsts = np.full(len(roots), n, np.int32)
+        number_clusters(roots, rows.order, firsts)
+        found = np.flatnonzero(firsts < n)
+        numbers = np.full(
+            len(roots) - NO_GROUP, NO_GROUP, np.int32
+        )  # `NO_GROUP` indexes the spare end
+        numbers[found[firsts[found].argsort()]] = np.arange(len(found))
+        clusters = numbers.take(roots)
+        borders = np.where(is_core | (totals == 1 if weights is None else False), NOISE, UNLABELLED)
+        borders = self._lowered(rows, reach, clusters, borders.astype(np.int32))
+        return rows.restored(np.maximum(borders, clusters)), rows.restored(is_core)
+
+    def least_label(self, queries: Floats, eps: float, labels: Integers) -> Integers:
+        asking, reach = self._sorted(queries), float(self._geometry.reduce(eps))
+        clusters = self._rows.arranged(
+            np.where(labels < 0, NO_GROUP, labels).astype(np.int32), NO_GROUP
+        )
+        wanted = np.full(len(asking.tree.exact), UNLABELLED, np.int32)
+        return asking.restored(self._lowered(asking, reach, clusters, wanted))
+
+    def spanning_tree(self, min_samples: int, alpha: float) -> SpanningTree:
+        reduce, restore = self._geometry.reduce, self._geometry.restore
+        edges, lengths, cores = spanning_tree(
+            self._rows, min_samples, float(reduce(1.0) / reduce(alpha))
+        )
+        return SpanningTree(edges, restore(lengths), restore(cores))
+
+    def _sorted(self, queries: Any) -> SortedRows:
+        dense = queries if isinstance(queries, np.ndarray) else queries.toarray()
+        return build_tree(self._geometry.embed(dense), self._geometry.norm, self._rows.frame)
+
+    def _lowered(
+        self, asking: SortedRows, reach: float, clusters: Integers, labels: Integers
+    ) -> Integers:
+        labels[asking.tree.size :] = NOISE
+        state = clusters, groups_of_nodes(self._rows, clusters), labels
+        search_leaves("Labelling rows", label_borders, asking, self._rows, reach, *state)
+        labels[labels == UNLABELLED] = NOISE
+        return labels
