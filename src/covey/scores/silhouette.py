@@ -4,12 +4,14 @@ import math
 
 import numpy as np
 
+from covey.algorithms.geometry import PLAIN, Geometry
 from covey.kernels.instructions import HEIGHT
-from covey.kernels.silhouette import Segments, sum_distances
+from covey.kernels.silhouette import SUM_DISTANCES, Segments
 from covey.kernels.tiles import tile_width, tiles_of
-from covey.runtime.gate import Floats, Integers, frozen, largest_magnitude
+from covey.runtime.gate import Floats, Integers, as_points, frozen, largest_magnitude
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads
+from covey.scores.dispersion import dispersion_of, distances_to_means
 
 # A segment is short enough to sum in float32, and for a pair of them to stay in the cache.
 _SEGMENT_ROWS = 256
@@ -22,13 +24,47 @@ _WAVE = 16
 _THREAD_WORK = 1 << 20
 
 
-def silhouettes(X: Floats, labels: Integers) -> Floats:
-    """Each row's Euclidean silhouette, for labels from 0 that name two clusters or more.
+def silhouettes(X: Floats, labels: Integers, geometry: Geometry = PLAIN) -> Floats:
+    """Each row's silhouette, for labels from 0 that name two clusters or more.
 
     A row alone in its cluster scores 0.
     """
     sizes = np.bincount(labels)
-    segments, places = _segments(X, labels, sizes)
+    labels, sizes = (np.cumsum(sizes > 0) - 1)[labels], sizes[sizes > 0]
+    if geometry.name in SUM_DISTANCES:
+        own, between = _by_pairs(X, labels, sizes, geometry)
+    else:
+        own, between = _by_means(geometry.embed(X), labels)
+    others = sizes[labels] - 1
+    within = own / np.maximum(others, 1)
+    larger = np.maximum(within, between)
+    scored = (others > 0) & (larger > 0)
+    if geometry.name == "cosine":
+        scored &= X.any(axis=1)  # a zero row has no direction, so no cluster is nearer than another
+    return np.divide(between - within, larger, out=np.zeros(len(labels)), where=scored)
+
+
+def _by_means(points: Floats, labels: Integers) -> tuple[Floats, Floats]:
+    """As `_by_pairs`, in linear time, for metrics that are multiples of a squared distance.
+
+    The mean squared distance to a cluster's rows is that to their mean, plus their variance.
+    """
+    sizes, means, squares = dispersion_of(points, labels)
+    variances, between = np.bincount(labels, squares) / sizes, np.empty(len(points))
+    for span, distances in distances_to_means(points, means):
+        averages = np.square(distances) + variances
+        averages[np.arange(len(averages)), labels[span]] = np.inf
+        between[span] = averages.min(axis=1)
+    return (squares + variances[labels]) * sizes[labels], between
+
+
+def _by_pairs(
+    X: Floats, labels: Integers, sizes: Integers, geometry: Geometry
+) -> tuple[Floats, Floats]:
+    """Each row's sum of distances within its cluster, and its least mean distance to another."""
+    on_sphere, sum_distances = geometry.name == "haversine", SUM_DISTANCES[geometry.name]
+    points = geometry.embed(X) if on_sphere else _rescaled(X)
+    segments, places = _segments(points, labels, sizes)
     count, (rows, d) = len(segments.closes), segments.points.shape
     own, nearest, pending = np.zeros(rows), np.full(rows, np.inf), np.zeros(rows)
 
@@ -50,20 +86,19 @@ def silhouettes(X: Floats, labels: Integers) -> Floats:
                 own[opened:stop] += pending[opened:stop]
                 np.minimum(nearest[stop:], pending[stop:] / size, out=nearest[stop:])
                 pending[stop:], opened = 0, stop
+    return own[places], nearest[places]
 
-    others = sizes[labels] - 1
-    within, between = own[places] / np.maximum(others, 1), nearest[places]
-    larger = np.maximum(within, between)
-    scored = (others > 0) & (larger > 0)
-    return np.divide(between - within, larger, out=np.zeros(len(labels)), where=scored)
+
+def _rescaled(X: Floats) -> Floats:
+    """Silhouettes have no unit, so an exact rescaling can keep the squares in range."""
+    points = np.asarray(as_points(X))
+    return np.ldexp(points, 40 - math.frexp(largest_magnitude(points))[1])
 
 
 def _segments(X: Floats, labels: Integers, sizes: Integers) -> tuple[Segments, Integers]:
     """Sort and pad the rows. Also return where each row went."""
-    dtype = np.float32 if X.dtype == np.float32 else np.float64
-    unit = max(HEIGHT, tile_width(dtype))
+    unit = max(HEIGHT, tile_width(X.dtype))
     length = min(_SEGMENT_ROWS, max(1, _SEGMENT_VALUES // (X.shape[1] * unit)) * unit)
-    sizes = sizes[sizes > 0]
     room = -(-sizes // unit) * unit
     ends = np.cumsum(room)
 
@@ -72,10 +107,8 @@ def _segments(X: Floats, labels: Integers, sizes: Integers) -> tuple[Segments, I
     places[np.argsort(labels.astype(np.min_scalar_type(labels.max())), kind="stable")] = (
         np.arange(len(labels)) + padding_before
     )
-    points, real = np.zeros((ends[-1], X.shape[1]), dtype), np.zeros(ends[-1], dtype)
+    points, real = np.zeros((ends[-1], X.shape[1]), X.dtype), np.zeros(ends[-1], X.dtype)
     points[places], real[places] = X, 1
-    # Silhouettes have no unit, so an exact rescaling can keep the squares in range.
-    np.ldexp(points, 40 - math.frexp(largest_magnitude(points))[1], out=points)
 
     starts = [np.arange(end - rows, end, length) for end, rows in zip(ends, room, strict=True)]
     closes = np.zeros(sum(map(len, starts)), np.int64)
