@@ -8,6 +8,7 @@ from benchmarks.harness import cases_of, compare
 
 SUITES = [
     "kmeans",
+    "linkage",
     "dbscan",
     "hdbscan",
     "spanning_tree",

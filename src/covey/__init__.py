@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from covey.api.model import Model, load
     from covey.api.result import Result
     from covey.api.run import cluster
+    from covey.estimators.agglomerative import AgglomerativeClustering
     from covey.estimators.dbscan import DBSCAN
     from covey.estimators.hdbscan import HDBSCAN
     from covey.estimators.kmeans import KMeans
+    from covey.estimators.linkage import linkage
     from covey.estimators.mixture import GaussianMixture
 
 __version__ = "0.1.0"
@@ -20,18 +22,21 @@ __version__ = "0.1.0"
 __all__ = [
     "DBSCAN",
     "HDBSCAN",
+    "AgglomerativeClustering",
     "CoveyError",
     "GaussianMixture",
     "KMeans",
     "Model",
     "Result",
     "cluster",
+    "linkage",
     "load",
     "metrics",
 ]
 
 # Each name is imported on first use: scikit-learn, Numba and Polars take up to a second each.
 _HOMES = {
+    "AgglomerativeClustering": "covey.estimators.agglomerative",
     "DBSCAN": "covey.estimators.dbscan",
     "GaussianMixture": "covey.estimators.mixture",
     "HDBSCAN": "covey.estimators.hdbscan",
@@ -39,6 +44,7 @@ _HOMES = {
     "Model": "covey.api.model",
     "Result": "covey.api.result",
     "cluster": "covey.api.run",
+    "linkage": "covey.estimators.linkage",
     "load": "covey.api.model",
 }
 

@@ -1,0 +1,75 @@
+"""Hierarchies from distances alone, by any method (Lance and Williams, 1967)."""
+
+import math
+
+import numpy as np
+
+from covey.errors import CoveyError
+from covey.kernels import distance_rows
+from covey.kernels.agglomeration import CENTROID, MEDIAN, Chain, MergeLog, Offers
+from covey.kernels.distance_rows import NO_ROW, DistanceRows, Source
+from covey.kernels.instructions import DOUBLE_LANES
+from covey.kernels.slabs import slabs_of, whole_slabs
+from covey.runtime.gate import Floats, frozen
+from covey.runtime.memory import available_memory
+from covey.runtime.progress import announce
+
+# Lone points keep their rows for this many turns, which is longer than most chains.
+_GUESTS = 32
+
+# A call to a kernel reads at most about this many values, a tenth of a second's worth, and
+# searches at most this many times, after which the list of lone points is worth pruning.
+_VALUES_PER_CALL = 1 << 28
+_MOST_SEARCHES = 2048
+
+# Asking the system what is free takes longer than linking this few points, which need 8 MB.
+_ALWAYS_FITS = 1000
+
+_NO_DISTANCES = frozen(np.empty(0))
+
+
+def require_memory(n: int, *, matrices: int) -> None:
+    """Refuse at once if this many condensed matrices over `n` points would not fit."""
+    needed = matrices * 4 * n * n
+    if n > _ALWAYS_FITS and needed > (available := available_memory()):
+        raise CoveyError(
+            f"Linking {n:,} rows this way needs up to {needed / 1e9:,.2f} GB for their distances, "
+            f"and {available / 1e9:,.2f} GB of memory is available. Use a sample of at most "
+            f"{math.isqrt(int(available) // (4 * matrices)):,} rows, or link the rows themselves "
+            "by ward, single, centroid or median linkage, which store no distances."
+        )
+
+
+def merge_condensed(distances: Floats, n: int, method: int) -> MergeLog:
+    """Merge `n` points whose distances are given as a condensed float64 matrix."""
+    return _merge(frozen(distances), np.empty((n, 0)), 0, False, method)
+
+
+def merge_points(points: Floats, norm: int, method: int, *, rooted: bool) -> MergeLog:
+    """Merge points by their reduced distance in a norm, or if `rooted`, by its square root."""
+    return _merge(_NO_DISTANCES, np.asarray(points, np.float64), norm, rooted, method)
+
+
+def _merge(condensed: Floats, points: Floats, norm: int, rooted: bool, method: int) -> MergeLog:
+    n, d = points.shape
+    require_memory(n, matrices=1)
+    width, capacity = whole_slabs(n), n // 2 + _GUESTS + 1
+    sizes = (np.arange(width) < n).astype(np.float64)
+    # Rows a power of two apart would share a few cache lines. Rows never used take no memory.
+    pool = np.zeros((capacity, width + 2 * DOUBLE_LANES))
+    holders, held = np.empty(capacity, np.int64), np.arange(capacity)
+    places, guests = np.full(n, NO_ROW), np.full(_GUESTS, NO_ROW)
+    counts, work, log = np.zeros(2, np.int64), np.empty(width), MergeLog.with_room(n - 1)
+    advance, state = (
+        (distance_rows.take_offers, Offers.over(n))
+        if method in (CENTROID, MEDIAN)
+        else (distance_rows.follow_chain, Chain.over(n))
+    )
+    searches = min(_MOST_SEARCHES, 1 + _VALUES_PER_CALL // (n * (d + 8)))
+    while log.count[0] < n - 1:
+        announce("Merging clusters", int(log.count[0]), n - 1)
+        lone = np.flatnonzero(sizes == 1)
+        source = Source(condensed, frozen(points), norm, rooted, lone, slabs_of(points[lone]), work)
+        rows = DistanceRows(method, source, sizes, pool, holders, held, places, guests, counts)
+        advance(rows, state, log, searches)
+    return log
