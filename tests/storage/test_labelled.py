@@ -9,7 +9,9 @@ import xlsxwriter
 from python_calamine import CalamineWorkbook
 
 from covey.storage.labelled import labelled_frame, labelled_name, write_labelled
+from covey.storage.labelled_workbook import write_workbook
 from covey.table import delimited
+from covey.table.grid import Sheet
 from covey.table.source import open_table
 
 ADDED = {
@@ -84,7 +86,7 @@ def test_a_workbook_keeps_each_cell_and_its_type(label, tmp_path):
     rows = [
         ["Title", "", ""],
         ["a", "b", "c"],
-        ["007", 0.1 + 0.2 - 0.05, day],
+        ["007", 0.25, day],
         [7, 2, noon],
         ["=1+1", 3, True],
     ]
@@ -102,6 +104,12 @@ def test_a_workbook_keeps_each_cell_and_its_type(label, tmp_path):
         [0, "=A"],
         [1, "B"],
     ]
+
+
+def test_a_workbook_keeps_every_digit(tmp_path):
+    rows = [["a"], [0.1 + 0.2], [1e-7], [1e22]]
+    write_workbook(Sheet("Sales", rows, 1, 0), pl.DataFrame({"b": [1, 2, 3]}), tmp_path / "a.xlsx")
+    assert [row[:1] for row in sales_sheet(tmp_path / "a.xlsx")] == rows
 
 
 def test_other_inputs_give_parquet_with_their_own_types(label):

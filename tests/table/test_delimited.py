@@ -160,6 +160,14 @@ def test_quotes_inside_a_cell_are_kept(read, cell, text):
     assert table.whole.cells.columns["item"].to_list() == [text, "rod", text]
 
 
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [("a\tb\n1,234\t0.5\n950\t1.25\n", 1234), ("a;b;c\n1.234;0,5;9.30\n950;1,25;10.15\n", 1234)],
+)
+def test_the_other_columns_settle_a_number_that_reads_two_ways(read, text, first):
+    assert read(text).whole.numbers("a")[0] == first
+
+
 def test_options_settle_what_the_file_cannot(read):
     text = "a::b\n1.500::é\n2.250::è\n".encode("cp850")
     table = read(text, separator="::", decimal=",", encoding="cp850")

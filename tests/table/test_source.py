@@ -127,6 +127,22 @@ def test_arrays_are_bare_and_a_flat_list_is_one_column(tmp_path):
     assert not open_table(np.array([["a", "1"], ["b", "2"]])).bare
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        pl.DataFrame({"^a.*$": ["1", "2"], "*": [3, 4]}),
+        pl.DataFrame({"a": pl.Series([1, 2], dtype=pl.Object)}),
+        pd.DataFrame({("a", "b"): [1, 2], ("a", "c"): pd.to_timedelta([1, 2], "D")}),
+        pd.Series([1, 2]),
+        np.array([(1, "x"), (2, "y")], [("a", int), ("b", "U1")]),
+        np.ma.masked_equal([[1, 9], [2, 3]], 9),
+    ],
+)
+def test_unusual_frames_and_arrays_are_read(data):
+    table = open_table(data)
+    assert table.whole.numbers(table.columns[0]).tolist() == [1, 2]
+
+
 def test_one_row_may_be_a_dictionary_with_nested_fields():
     table = open_table({"age": 31, "home": {"city": "Oslo"}, "income": None})
     assert (table.rows, table.columns) == (1, ("age", "home.city", "income"))

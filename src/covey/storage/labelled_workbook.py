@@ -25,6 +25,13 @@ _FORMATS = {
 _DATE_WIDTH = 19
 
 
+class _Exact(float):
+    """XlsxWriter formats a number to 16 digits, and a float may need 17."""
+
+    def __format__(self, form: str) -> str:
+        return repr(float(self)).removesuffix(".0")
+
+
 def write_workbook(sheet: Sheet, added: pl.DataFrame, path: Path) -> None:
     # Imported here because only workbooks need it.
     from xlsxwriter import Workbook
@@ -57,7 +64,7 @@ def _write_cell(page: Any, row: int, column: int, cell: Any, formats: dict[Any, 
     if isinstance(cell, bool):
         page.write_boolean(row, column, cell)
     elif isinstance(cell, int | float):
-        page.write_number(row, column, cell)
+        page.write_number(row, column, _Exact(cell))
     elif type(cell) in formats:
         page.write_datetime(row, column, cell, formats[type(cell)])
     elif len(text := spell_value(cell) or "") <= _MOST_CHARACTERS:

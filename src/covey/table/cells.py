@@ -20,6 +20,9 @@ Reading = TypeVar("Reading")
 # Enough cells to tell what a column holds.
 _GLANCE = 1000
 
+# Python gets through this many cells before Polars has planned a query.
+_FEW_CELLS = 500
+
 
 class Labels(NamedTuple):
     """A column of categories. `codes` index `levels`, and are -1 for a blank."""
@@ -39,6 +42,7 @@ class Cells:
 
     `source` is what messages call the table, `decimal` the mark that the user gave, `separator`
     that of a delimited file, and `orders` the levels of columns that a frame declares ordered.
+    `file_mark` is the decimal mark of any text that has already been read as numbers.
     """
 
     columns: Mapping[str, pl.Series]
@@ -46,6 +50,7 @@ class Cells:
     decimal: str | None = None
     separator: str | None = None
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    file_mark: str | None = None
     _readings: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
     def remember(self, key: tuple[Any, ...], read: Callable[[], Reading]) -> Reading:
@@ -72,23 +77,21 @@ class Cells:
 
     def decimal_mark(self, name: str) -> str | None:
         """The mark that the user gave, else the one the column shows, else the rest of the file."""
+        text = self.columns[name]
 
         def shown() -> str | None:
-            text = self.columns[name]
-            votes = numbers.mark_votes(glance(text)) or self._file_votes or numbers.mark_votes(text)
-            return None if votes == 0 else "." if votes > 0 else ","
+            return numbers.shown_mark(glance(text)) or self.usual_mark or numbers.shown_mark(text)
 
         return self.decimal or self.remember(("mark", name), shown)
 
-    @property
-    def usual_mark(self) -> str:
-        """The decimal mark of the table as a whole."""
-        return self.decimal or ("," if self._file_votes < 0 else ".")
-
     @cached_property
-    def _file_votes(self) -> int:
+    def usual_mark(self) -> str | None:
+        """The decimal mark of the table as a whole, if it shows one."""
+        if self.file_mark:
+            return self.file_mark
         texts = (glance(column) for column in self.columns.values() if column.dtype == pl.String)
-        return sum(numbers.mark_votes(text) for text in texts if numbers.number_share(text) > 0.5)
+        amounts = [text for text in texts if numbers.number_share(text) > 0.5]
+        return numbers.shown_mark(pl.concat(t.alias("") for t in amounts)) if amounts else None
 
     def numbers(self, name: str, mark: str) -> Numbers:
         column = self.columns[name]
@@ -119,13 +122,15 @@ class Cells:
         return self.remember((name, "dates", day_first), read)
 
     def typed(self, name: str) -> pl.Series:
-        """The column as numbers if that loses nothing, and otherwise as it is."""
-        text = self.columns[name]
-        if text.dtype != pl.String or not numbers.are_quantities(text):
-            return text
-        column = numbers.as_floats(text, self.numbers(name, "."))
-        is_whole = column.dtype != pl.String and not text.str.contains("[.,eE%]").any()
-        return column.cast(pl.Int64, strict=False) if is_whole else column
+        """The column as numbers if that loses nothing, and as integers if they are all whole."""
+        column = self.columns[name]
+        if column.dtype == pl.String and numbers.are_quantities(column):
+            column = numbers.as_floats(column, self.numbers(name, "."))
+        if column.dtype != pl.Float64:
+            return column
+        column = column.fill_nan(None)
+        integers = column.cast(pl.Int64, strict=False)
+        return integers if integers.eq_missing(column).all() else column
 
     def labels(self, name: str) -> Labels:
         return self.remember((name, "labels"), lambda: _labels(self.columns[name]))
@@ -181,6 +186,10 @@ def _native_numbers(column: pl.Series) -> Numbers:
 
 def _factorise(text: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
     """Each cell's place among the distinct texts, or -1 for a null."""
+    if len(text) <= _FEW_CELLS:
+        places: dict[str, int] = {}
+        found = [-1 if cell is None else places.setdefault(cell, len(places)) for cell in text]
+        return np.array(found, np.int32), pl.Series(list(places), dtype=pl.String)
     # A glance usually finds them all, and saves a pass.
     distinct = glance(text).unique().drop_nulls()
     codes = text.cast(pl.Enum(distinct), strict=False)

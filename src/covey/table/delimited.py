@@ -29,6 +29,8 @@ _HEAD_BYTES = 1 << 20
 # A wrong guess from these rows costs time alone: a piece that defies it is read as text.
 _PLANNING_ROWS = 2000
 
+_PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
+_POINTED = r"^-?0\.|\.(?:[0-9]{1,2}|[0-9]{4,})$"
 _THOUSANDS = re.compile(rb"\.[0-9]{3}(?![0-9,.])")
 
 
@@ -140,30 +142,50 @@ def read_piece(
 
 def _read_body(text: DelimitedText, names: list[str], decimal: str | None) -> Grid:
     spans = pieces(text)
-    first = Cells(read_piece(spans[0], text).to_dict(), "", decimal)
-    text = replace(text, decimal=first.usual_mark)
+    piece, has_points = _with_plain_numbers(read_piece(spans[0], text), decimal)
+    first = Cells(piece.to_dict(), "", decimal)
+    # Beside semicolons and decimal commas, a column such as 12.30 is the odd one out.
+    if has_points and (text.separator != ";" or first.usual_mark is None):
+        first = replace(first, file_mark=".")
+    text = replace(text, decimal=decimal or first.usual_mark)
     if len(spans) == 1:
-        return Grid(dict(zip(names, first.columns.values(), strict=True)), text)
-    plan = _plan(first, text.separator)
+        return Grid(dict(zip(names, piece, strict=True)), text)
+    plan = _plan(first, text)
     parts = list(map(list, zip(*map_threads(_read_compactly, spans, text, plan), strict=True)))
     return Grid(dict(zip(names, map_threads(_join, parts, plan), strict=True)), text)
 
 
-def _plan(first: Cells, separator: str) -> _Plan:
-    marks = {}
-    for name, column in first.columns.items():
-        if numbers.are_quantities(column):
-            unmarked = not column.str.contains("[.,]").any()
-            if mark := first.decimal_mark(name) or ("." if unmarked else None):
-                marks[name] = mark
-    mark = "." if separator == "," else first.usual_mark
+def _with_plain_numbers(piece: pl.DataFrame, decimal: str | None) -> tuple[pl.DataFrame, bool]:
+    """Cast the columns that can only be plain numbers, and say whether any has decimals.
+
+    It is done for all columns at once, since a wide table cannot afford a call for each.
+    """
+
+    def columns_where(test: pl.Expr) -> set[str]:
+        return {name for name, holds in piece.select(test).row(0, named=True).items() if holds}
+
+    cells = pl.all().str
+    plain = columns_where(cells.contains(_PLAIN).all() & pl.all().is_not_null().any())
+    whole = plain - columns_where(cells.contains("[.eE]").any())
+    pointed = set() if decimal == "," else plain & columns_where(cells.contains(_POINTED).any())
+    return piece.cast(dict.fromkeys(whole | pointed, pl.Float64)), bool(pointed)
+
+
+def _plan(first: Cells, text: DelimitedText) -> _Plan:
+    mark = "," if text.decimal == "," != text.separator else "."
     plain = rf"^-?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?$"
-    bare = {}
-    for name in (name for name in marks if marks[name] == mark):
-        column = first.columns[name].head(_PLANNING_ROWS)
-        others = column.filter(~column.str.contains(plain)).unique()
-        if len(others) <= 1 and is_missing(others).all():
-            bare[name] = others[0] if len(others) else ""
+    marks, bare = {}, {}
+    for name, column in first.columns.items():
+        if column.dtype == pl.Float64:
+            marks[name], bare[name] = text.decimal or ".", ""
+        elif numbers.are_quantities(column):
+            unmarked = not column.str.contains("[.,]").any()
+            if own := first.decimal_mark(name) or ("." if unmarked else None):
+                marks[name] = own
+            start = column.head(_PLANNING_ROWS)
+            others = start.filter(~start.str.contains(plain)).unique()
+            if own == mark and len(others) <= 1 and is_missing(others).all():
+                bare[name] = others[0] if len(others) else ""
     return _Plan(marks, bare, mark == ",")
 
 

@@ -18,6 +18,15 @@ _ACCEPTED = "Give a path, a pandas or Polars frame, an Arrow table or an array."
 
 
 def read_object(data: Any, source: str) -> Grid:
+    try:
+        return _by_kind(data, source)
+    except UnicodeEncodeError as error:
+        raise CoveyError(
+            f"{error.object[:40]!r}, in {source}, is not valid Unicode. Mend or remove it."
+        ) from None
+
+
+def _by_kind(data: Any, source: str) -> Grid:
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.DataFrame | pandas.Series):
         return _from_pandas(pandas.DataFrame(data), source)
@@ -37,9 +46,13 @@ def read_object(data: Any, source: str) -> Grid:
 
 
 def from_polars(frame: pl.DataFrame) -> Grid:
+    if objects := [column for column in frame if column.dtype == pl.Object]:
+        frame = frame.with_columns(column_from_values(c.to_list()).alias(c.name) for c in objects)
     columns = [flat for column in frame for flat in _flatten(column)]
     names = column_names([column.name for column in columns], len(columns))
-    return Grid(dict(zip(names, columns, strict=True)), Frame(frame))
+    # Polars would take a name such as "^a.*$" for a pattern.
+    unnamed = (column.alias("") for column in columns)
+    return Grid(dict(zip(names, unnamed, strict=True)), Frame(frame))
 
 
 def _flatten(column: pl.Series) -> list[pl.Series]:
@@ -47,8 +60,6 @@ def _flatten(column: pl.Series) -> list[pl.Series]:
     if isinstance(dtype, pl.Struct):
         fields = (field.alias(f"{column.name}.{field.name}") for field in column.struct.unnest())
         return [flat for field in fields for flat in _flatten(field)]
-    if isinstance(dtype, pl.Object):
-        return [column_from_values(column.to_list()).alias(column.name)]
     is_text = isinstance(dtype, pl.Categorical | pl.Enum | pl.Null)
     return [column.cast(pl.String) if is_text else column]
 
@@ -74,6 +85,7 @@ def _from_mapping(data: Mapping[Any, Any], source: str) -> Grid:
 
 def _from_array(data: Any, source: str) -> Grid:
     array = np.asanyarray(data, object if isinstance(data, list | tuple) else None)
+    array = np.asarray(array) if isinstance(array, np.matrix) else array
     if array.dtype.names:
         return _from_mapping({name: array[name] for name in array.dtype.names}, source)
     if array.ndim == 1 and array.dtype == object and any(np.ndim(cell) for cell in array):
@@ -135,7 +147,8 @@ def column_from_values(values: list[Any]) -> pl.Series:
         return pl.Series(
             [cell if cell is None else float(cell) for cell in values], dtype=pl.Float64
         )
-    if len(kinds) == 1 and all_are(datetime.date, datetime.time, datetime.timedelta):
+    is_temporal = len(kinds) == 1 and all_are(datetime.date, datetime.time, datetime.timedelta)
+    if is_temporal and len({getattr(cell, "tzinfo", None) for cell in values if cell}) <= 1:
         return pl.Series(values, strict=False)
     if all_are(dict) and (names := dict.fromkeys(n for cell in values for n in cell or ())):
         fields = {

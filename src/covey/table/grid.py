@@ -21,7 +21,7 @@ class DelimitedText:
     separator: str
     line_end: str = "\n"
     byte_order_mark: bool = False
-    decimal: str = "."
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)

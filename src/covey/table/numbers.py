@@ -73,13 +73,10 @@ def shared_unit(text: pl.Series) -> str:
     return units[0] or "" if len(units) == 1 else ""
 
 
-def mark_votes(text: pl.Series) -> int:
-    """How many more cells can only have a decimal point than can only have a decimal comma."""
-    text = text.filter(text.str.contains("[.,]"))
-    if text.is_empty() or text.str.contains(r"^-?[0-9]*\.(?:[0-9]{1,2}|[0-9]{4,})$").all():
-        return len(text)
+def shown_mark(text: pl.Series) -> str | None:
+    """The decimal mark under which more of the cells are numbers, if there is one."""
     points, commas = (int(text.str.contains(PATTERNS[mark]).sum()) for mark in ".,")
-    return points - commas
+    return None if points == commas else "." if points > commas else ","
 
 
 def read_numbers(text: pl.Series, mark: str) -> Numbers:

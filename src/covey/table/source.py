@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -126,8 +126,9 @@ def _set_aside_other_rows(
         held = "a header but no rows" if columns and name else "no rows"
         raise CoveyError(f"There is {held} in {source}. Give a row for each thing to group.")
     _check_cell_sizes(columns, first_row, source)
-    separator = origin.separator if isinstance(origin, DelimitedText) else None
-    cells = Cells(columns, source, decimal, separator, grid.orders)
+    cells = Cells(columns, source, decimal, orders=grid.orders)
+    if isinstance(origin, DelimitedText):
+        cells = replace(cells, separator=origin.separator, file_mark=origin.decimal)
     other = find_other_rows(cells, is_file=not isinstance(origin, Frame), is_bare=grid.bare)
     is_data = np.ones(height, bool)
     is_data[np.concatenate(list(other.values()))] = False

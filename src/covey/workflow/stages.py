@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from covey.runtime.gate import Floats
 from covey.runtime.progress import announce
 from covey.table.source import Table
@@ -10,13 +12,13 @@ from covey.workflow.assign import Assignment, Segmentation, assign_batches
 from covey.workflow.assign.segmentation import numbers_by_size, renumbered
 from covey.workflow.choose import choose
 from covey.workflow.describe import describe
-from covey.workflow.prepare import prepare
+from covey.workflow.prepare import Preparation, prepare
 from covey.workflow.prepare.order import Places
 from covey.workflow.propose import proposers_for
 from covey.workflow.request import Request
 from covey.workflow.rows import PreparedRows
 from covey.workflow.sampling import distinct_rows, with_far_off_rows
-from covey.workflow.search import MOST_CLUSTERS
+from covey.workflow.search import MOST_CLUSTERS, Search
 from covey.workflow.summary import NOISE, Choice, Summary
 
 # Candidates are proposed and scored on this many rows, or on more where many clusters need it.
@@ -43,10 +45,7 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
 
     announce("Drawing a sample")
     shuffled = search.random_state().permutation(preparation.row_order(table.whole))
-    size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * search.most_clusters)
-    sample: Floats = preparation.matrix(table.whole.take(shuffled[:size]))
-    if table.rows > size:
-        sample = with_far_off_rows(sample, rows, search)
+    sample = _sample(table, preparation, rows, shuffled, search)
 
     distinct = len(distinct_rows(sample))
     counts = search.cluster_counts(table.rows, distinct)
@@ -81,6 +80,24 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
     names = tuple(cluster.name for cluster in description.clusters)
     segmentation = Segmentation(preparation, assigner, numbers, names)
     return Findings(segmentation, assignment, summary, description.mapped)
+
+
+def _sample(
+    table: Table, preparation: Preparation, rows: PreparedRows, shuffled: Places, search: Search
+) -> Floats:
+    """The rows to choose on. One with an absurd value is labelled, but has no say in the choice."""
+    size = max(_SAMPLE_ROWS, _SAMPLE_ROWS_PER_CLUSTER * search.most_clusters)
+    strays = preparation.stray_rows(table.whole)
+    ordinary = shuffled[~strays[shuffled]]
+    sample: Floats = preparation.matrix(table.whole.take(ordinary[:size]))
+    if len(ordinary) > size:
+        batches = zip(rows, table.batches(), strict=True)
+        rest = (X[~strays[batch.rows]] if strays.any() else X for X, batch in batches)
+        sample = with_far_off_rows(sample, rest, search)
+    if strays.any() and len(distinct_rows(sample)) < search.most_clusters:
+        needed = preparation.matrix(table.whole.take(shuffled[strays[shuffled]]))
+        sample = np.concatenate([sample, needed])
+    return sample
 
 
 def _warnings(choice: Choice) -> Iterator[str]:

@@ -41,6 +41,7 @@ def ratings():
 TABLES = {
     "overlapping": lambda data: with_blanks(customers(0, apart=2)),
     "sampled": lambda data: with_blanks(customers(1, rows=7000, apart=2)),
+    "last digits": lambda data: ratings().with_columns(f=pl.col("a") * 0.1 + pl.col("b") * 0.1),
     "ratings": lambda data: ratings(),
     "penguins": lambda data: pl.read_csv(data() / "labelled/penguins.csv", null_values="NA"),
     "votes": lambda data: pl.read_csv(data() / "labelled/votes.csv"),
@@ -113,6 +114,14 @@ def test_one_public_table_saved_two_ways_gives_one_partition(public_data):
 def test_integers_and_floats_give_one_partition():
     points = np.random.default_rng(0).integers(0, 9, (200, 4))
     assert same_partition(covey.cluster(points).labels, covey.cluster(points * 1.0).labels)
+
+
+@pytest.mark.parametrize("rows", [150, 5000])
+def test_an_absurd_value_gets_no_cluster_of_its_own_and_is_the_oddest_row(rows):
+    frame = customers(6, rows, groups=2, apart=30).select("visits", "basket")
+    result = covey.cluster(with_absurd_value(frame))
+    assert len(result.clusters) == 2
+    assert result.outlier_scores.argmax() == 7
 
 
 def with_absurd_value(frame):

@@ -8,14 +8,30 @@ from numpy.typing import NDArray
 
 from covey.table.cells import Labels
 from covey.table.numbers import Numbers
-from covey.workflow.prepare.survey import LevelSurvey, Survey
+from covey.workflow.prepare.survey import LevelSurvey, Survey, is_new_value
 
 Places = NDArray[np.intp]
 Values = Numbers | Labels
 
 
-def _keys(values: Values) -> NDArray[np.generic]:
-    return values.codes if isinstance(values, Labels) else values
+def _sorted_ranks(values: Values, rows: Places | slice = slice(None)) -> tuple[Places, Places]:
+    """The order of these rows, and their dense ranks in that order. Blanks tie at one end."""
+    keys = (values.codes if isinstance(values, Labels) else values)[rows].astype(float, copy=False)
+    blank = np.isnan(keys)
+    # NumPy sorts several times faster without NaN.
+    order = np.argsort(np.where(blank, np.inf, keys) if blank.any() else keys)
+    filled = len(keys) - np.count_nonzero(blank)
+    is_new = np.arange(len(keys)) == filled
+    if filled:
+        is_new[:filled] = is_new_value(keys[order[:filled]])
+    return order, np.cumsum(is_new) - 1
+
+
+def _ranks(values: Values, rows: Places | slice = slice(None)) -> NDArray[np.uint32]:
+    order, ordered = _sorted_ranks(values, rows)
+    ranks = np.empty(len(order), np.uint32)
+    ranks[order] = ordered
+    return ranks
 
 
 def order_columns(surveys: Sequence[Survey], columns: Sequence[Values]) -> list[int]:
@@ -40,9 +56,7 @@ def _tell_apart(signatures: Sequence[tuple[float, ...]], columns: Sequence[Value
     """Colour refinement (Weisfeiler and Leman, 1968): rows colour columns, and columns rows."""
     classes = {signature: place for place, signature in enumerate(sorted(set(signatures)))}
     colours = np.array([classes[signature] for signature in signatures], np.uint64)
-    ranks = [
-        np.unique(_keys(column), return_inverse=True)[1].astype(np.uint32) for column in columns
-    ]
+    ranks = [_ranks(column) for column in columns]
     for _ in range(3):
         colours = _mix(colours)
         rows = np.zeros(len(ranks[0]), np.uint64)
@@ -66,22 +80,20 @@ def order_rows(columns: Sequence[Values], wanted: Places | None = None) -> Place
 
     With `wanted`, return only the rows at those places, and settle only the ties among them.
     """
-    size = len(_keys(columns[0]))
-    order, open_places = np.arange(size), np.arange(size)
-    groups = np.zeros(size, np.intp)
-    is_wanted = np.ones(size, bool) if wanted is None else np.bincount(wanted, minlength=size) > 0
-    for column in columns:
-        keys = _keys(column)[order[open_places]]
-        keys = np.where(np.isnan(keys), np.inf, keys)
-        if groups[-1]:
-            keys = groups * size + np.unique(keys, return_inverse=True)[1]
-        sorting = np.argsort(keys)
-        order[open_places], keys = order[open_places[sorting]], keys[sorting]
-        groups = np.append(0, np.cumsum(keys[1:] != keys[:-1]))
+    order, groups = _sorted_ranks(columns[0])
+    size = len(order)
+    is_wanted = np.zeros(size, bool)
+    is_wanted[slice(None) if wanted is None else wanted] = True
+    places = np.arange(size)
+    for column in columns[1:]:
         matters = np.zeros(groups[-1] + 1, bool)
-        matters[groups[is_wanted[open_places]]] = True
+        matters[groups[is_wanted[places]]] = True
         tied = (matters & (np.bincount(groups) > 1))[groups]
         if not tied.any():
             break
-        open_places, groups = open_places[tied], groups[tied]
+        places = places[tied]
+        keys = groups[tied] * size + _ranks(column, order[places])
+        sorting = np.argsort(keys)
+        order[places] = order[places[sorting]]
+        groups = np.cumsum(np.diff(keys[sorting], prepend=-1) > 0) - 1
     return order if wanted is None else order[wanted]

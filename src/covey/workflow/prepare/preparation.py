@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covey.errors import CoveyError
 from covey.runtime.threads import map_threads, split
@@ -22,6 +23,9 @@ from covey.workflow.prepare.stored import from_plain, to_plain
 
 # A block of this many coordinates stays in the processor's cache.
 _BLOCK_VALUES = 1 << 18
+
+# More absurd values than this at one end of a column are a group, not slips of the hand.
+_MOST_STRAYS = 3
 
 # Adding and subtracting this rounds to multiples of 2^-24. A change of unit disturbs only the last
 # bits of a scaled value, so after rounding it cannot even settle a tie differently.
@@ -109,6 +113,18 @@ class Preparation:
     def row_order(self, batch: Batch) -> Places:
         """The places of the rows, in an order that depends on their used values alone."""
         return order_rows([encoding.parsing.read(batch) for encoding in self.encodings])
+
+    def stray_rows(self, batch: Batch) -> NDArray[np.bool_]:
+        """Which rows hold a lone absurd value: far past its column's cap, with few others there."""
+        strays = np.zeros(len(batch), bool)
+        for encoding in self.encodings:
+            if isinstance(encoding, LevelEncoding) or encoding.low is None or encoding.high is None:
+                continue
+            values, reach = np.asarray(encoding.parsing.read(batch)), encoding.high - encoding.low
+            for beyond in (values < encoding.low - reach, values > encoding.high + reach):
+                if 0 < np.count_nonzero(beyond) <= _MOST_STRAYS:
+                    strays |= beyond
+        return strays
 
     def to_json(self) -> dict[str, Any]:
         return to_plain(self)

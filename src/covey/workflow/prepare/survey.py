@@ -52,6 +52,17 @@ class LevelSurvey:
 Survey = NumberSurvey | LevelSurvey
 
 
+def is_new_value(ordered: Numbers) -> NDArray[np.bool_]:
+    """Which sorted values differ from the one before by more than a last digit or two.
+
+    0.35 and 0.35000000000000003 are one value, as a workbook or a change of unit would make them.
+    """
+    steps = np.diff(ordered, prepend=-np.inf)
+    close = np.flatnonzero((steps > 0) & (steps < 1e-12 * (ordered[-1] - ordered[0])))
+    steps[close[steps[close] < 1e-14 * np.abs(ordered[close])]] = 0
+    return steps > 0
+
+
 def survey_numbers(batch: Batch, parsing: Parsing, find_codes: bool) -> NumberSurvey:
     values = parsing.read(batch)
     assert not isinstance(values, Labels)
@@ -59,7 +70,7 @@ def survey_numbers(batch: Batch, parsing: Parsing, find_codes: bool) -> NumberSu
     ordered = ordered[: np.searchsorted(ordered, np.nan)]
     if not len(ordered):
         return NumberSurvey(parsing, 0, 0, ordered, 0, 0)
-    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    starts = np.flatnonzero(is_new_value(ordered))
     codes: tuple[float, ...] = ()
     if find_codes and (
         codes := find_missing_codes(ordered[starts], np.diff(starts, append=len(ordered)))

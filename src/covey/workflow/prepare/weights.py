@@ -21,7 +21,7 @@ _FULL_SAY = 0.6
 _FEWEST_ROWS = 30
 
 # Two numbers whose ranks correlate more than this are one measurement taken twice.
-_NEAR_COPY = 0.99
+_NEAR_COPY = 0.997
 
 # Each column is compared with at most this many, and this many are compared at once.
 _PARTNERS = 128
