@@ -33,7 +33,7 @@ _COLUMNS_PER_SLAB, _MOST_LEAF_SLABS = 4, 8
 # Up to this many columns, or this many values in all, a tree wins whatever the data.
 _TREE_COLUMNS, _TREE_VALUES = 4, 1 << 14
 
-# Otherwise this many searches are tried. Rounds win if those scan more than this share of the slabs.
+# Otherwise this many searches are tried. Rounds win if they scan over this share of the slabs.
 _TRIAL_SEARCHES, _MOST_SCANNED = 128, 0.2
 
 # A round renews the partners of at most this share of the clusters, the cheapest first, because the
@@ -52,11 +52,11 @@ class _Clusters(NamedTuple):
     members: Integers
 
     def take(self, picks: Integers) -> "_Clusters":
-        return _Clusters(*(values.take(picks, axis=0) for values in self))
+        return _Clusters(self.centroids.take(picks, axis=0), self.sizes[picks], self.members[picks])
 
 
 def merge_centroids(points: Floats, method: int) -> MergeLog:
-    """Merge float64 points. The log names a row of each cluster, and its costs are squared heights."""
+    """Merge float64 points. The log names a row of each cluster; its costs are squared heights."""
     n, d = points.shape
     # Centroids are rounded to their own magnitude, so they should lie near the origin.
     origin = np.array([np.clip(0, values.min(), values.max()) for values in points.T])
@@ -70,9 +70,9 @@ def merge_centroids(points: Floats, method: int) -> MergeLog:
 
 
 def _append(log: MergeLog, sources: Integers, targets: Integers, costs: Floats) -> None:
-    span = slice(log.count[0], log.count[0] + len(costs))
+    span = slice(log.made[0], log.made[0] + len(costs))
     log.sources[span], log.targets[span], log.costs[span] = sources, targets, costs
-    log.count[0] = span.stop
+    log.made[0] = span.stop
 
 
 def _plant(clusters: _Clusters, method: int) -> tuple[Centroids, Integers]:
@@ -121,14 +121,14 @@ def _merge_in_tree(clusters: _Clusters, method: int, log: MergeLog) -> _Clusters
     tree, members = _plant(clusters, method)
     n, d = clusters.centroids.shape
     left = int(n * _REBUILD_SHARE)
-    made = MergeLog.with_room(n - (left if left > _TOO_FEW_TO_REBUILD else 1))
+    stage = MergeLog.with_room(n - (left if left > _TOO_FEW_TO_REBUILD else 1))
     advance, state = (
         (follow_chain, Chain.over(n)) if method == WARD else (take_offers, Offers.over(n))
     )
-    while made.count[0] < len(made.costs):
-        announce("Merging clusters", int(log.count[0] + made.count[0]), len(log.costs))
-        advance(tree, state, made, 1 + _VALUES_PER_CALL // (n * d))
-    _append(log, members[made.sources], members[made.targets], made.costs)
+    while stage.made[0] < len(stage.costs):
+        announce("Merging clusters", int(log.made[0] + stage.made[0]), len(log.costs))
+        advance(tree, state, stage, 1 + _VALUES_PER_CALL // (n * d))
+    _append(log, members[stage.sources], members[stage.targets], stage.costs)
     slots = np.flatnonzero(tree.sizes)
     return _Clusters(tree.slabs[slots // SLAB, :, slots % SLAB], tree.sizes[slots], members[slots])
 
@@ -142,7 +142,7 @@ def _merge_in_rounds(clusters: _Clusters, log: MergeLog) -> _Clusters:
     partners, costs, stale = np.zeros(n, np.int64), np.zeros(n), np.ones(n, bool)
     picks = np.arange(n)
     while n > _TOO_FEW_TO_REBUILD:
-        announce("Merging clusters", int(log.count[0]), len(log.costs))
+        announce("Merging clusters", int(log.made[0]), len(log.costs))
         _renew_partners(clusters, picks, partners, costs)
         stale[picks] = False
         slots = np.arange(n)

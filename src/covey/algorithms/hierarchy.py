@@ -109,7 +109,7 @@ def _grown_hierarchy(n: int, distances: Floats | Callable[[int, Integers], Float
         np.empty(n),
         MergeLog.with_room(n - 1),
     )
-    while (done := int(log.count[0])) < n - 1:
+    while (done := int(log.made[0])) < n - 1:
         announce("Joining rows", done, n - 1)
         if callable(distances):
             others = outside[: n - 1 - done]

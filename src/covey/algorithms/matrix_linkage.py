@@ -66,8 +66,8 @@ def _merge(condensed: Floats, points: Floats, norm: int, rooted: bool, method: i
         else (distance_rows.follow_chain, Chain.over(n))
     )
     searches = min(_MOST_SEARCHES, 1 + _VALUES_PER_CALL // (n * (d + 8)))
-    while log.count[0] < n - 1:
-        announce("Merging clusters", int(log.count[0]), n - 1)
+    while log.made[0] < n - 1:
+        announce("Merging clusters", int(log.made[0]), n - 1)
         lone = np.flatnonzero(sizes == 1)
         source = Source(condensed, frozen(points), norm, rooted, lone, slabs_of(points[lone]), work)
         rows = DistanceRows(method, source, sizes, pool, holders, held, places, guests, counts)

@@ -132,9 +132,10 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):
         _check_cut(self.n_clusters, self.distance_threshold, len(points))
         self.n_leaves_ = len(points)
         heights = self._fit_freely(points) if self.connectivity is None else self._fit_along(points)
-        vars(self).pop("distances_", None)
         if self.compute_distances or self.distance_threshold is not None:
             self.distances_ = heights
+        elif hasattr(self, "distances_"):
+            del self.distances_
         self.n_clusters_ = int(self.labels_.max()) + 1
         self._rows = None if self.metric == "precomputed" else points.copy()
         self._metric = self.metric
@@ -143,7 +144,7 @@ class AgglomerativeClustering(ClusterMixin, BaseEstimator):
     def cut(
         self, n_clusters: int | None = None, *, distance_threshold: float | None = None
     ) -> Integers:
-        """Return the `labels_` that a fit with one of these would give, leaving the model as it is."""
+        """Return the labels that a fit with one of these would give. The model is not changed."""
         check_is_fitted(self)
         check_parameters("cut", _CUT_RULES, locals())
         _check_cut(n_clusters, distance_threshold, self.n_leaves_)

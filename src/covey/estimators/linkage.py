@@ -42,7 +42,7 @@ def linkage(
         The distance between two rows: any that `scipy.spatial.distance.pdist` takes, or
         "haversine". "ward", "centroid" and "median" need "euclidean".
     optimal_ordering : bool, default=False
-        Have SciPy flip the branches so that neighbouring leaves are as close as can be. This is slow.
+        Have SciPy flip branches until neighbouring leaves are as close as can be, which is slow.
 
     Returns
     -------

@@ -5,7 +5,7 @@ Both work on any record of clusters that has `sizes`, with 0 for an empty slot, 
 `nearest(clusters, a, limit)` gives the nearest other slot and the cost of merging with it, or
 `limit` if none costs less, and `merge(clusters, a, b, cost)` moves cluster `a` into `b`.
 
-The kernels resume where they left off, and return after `searches` searches or when the log is full.
+The kernels return after `searches` searches or when the log is full, and resume where they stopped.
 """
 
 from collections.abc import Callable
@@ -24,12 +24,12 @@ Merge = Callable[[Any, int, int, float], None]
 
 
 class MergeLog(NamedTuple):
-    """Merge `m` moved slot `sources[m]` into `targets[m]`. The first `count[0]` are made."""
+    """Merge `m` moved slot `sources[m]` into `targets[m]`. So far there are `made[0]`."""
 
     sources: Integers
     targets: Integers
     costs: Floats
-    count: Integers
+    made: Integers
 
     @classmethod
     def with_room(cls, merges: int) -> "MergeLog":
@@ -75,9 +75,9 @@ class Offers(NamedTuple):
 
 @inline
 def _record(log: MergeLog, a: int, b: int, cost: float) -> None:
-    m = log.count[0]
+    m = log.made[0]
     log.sources[m], log.targets[m], log.costs[m] = a, b, cost
-    log.count[0] = m + 1
+    log.made[0] = m + 1
 
 
 @inline
@@ -85,16 +85,14 @@ def _smaller_first(sizes: Floats, a: int, b: int) -> tuple[int, int]:
     return (a, b) if sizes[a] < sizes[b] else (b, a)
 
 
-def chaining(
-    nearest: Nearest, merge: Merge, *, evenly: bool
-) -> Callable[[Any, Chain, MergeLog, int], None]:
+def chaining(nearest: Nearest, merge: Merge, *, evenly: bool) -> Callable[..., None]:
     """Follow nearest neighbours until two are each other's, and merge those.
 
     This is exact if a merged cluster is never nearer to a third than both its parts were.
 
-    To merge `evenly` is to start chains from the small clusters first, and to leave a merged cluster
-    where its larger part was. A tree prunes best when neighbours are alike in size. Otherwise chains
-    start from the first slot and merge into the later one, which settles ties as SciPy does.
+    A tree prunes best when neighbours are alike in size, so to merge `evenly` is to start chains
+    from small clusters first, and to leave a merged cluster where its larger part was. Otherwise
+    chains start from the first slot and merge into the later one, which settles ties as SciPy does.
     """
 
     @kernel
@@ -102,7 +100,7 @@ def chaining(
         slots, costs, linked, progress = chain
         length, first, sweeps = progress[0], progress[1], progress[2]
         for _ in range(searches):
-            if log.count[0] == len(log.costs):
+            if log.made[0] == len(log.costs):
                 break
             if length == 0:
                 while not 0 < clusters.sizes[first] <= (1 << sweeps if evenly else np.inf):
@@ -146,7 +144,7 @@ def _winner(tournament: Floats) -> int:
     return at - len(tournament) // 2
 
 
-def cheapest_first(nearest: Nearest, merge: Merge) -> Callable[[Any, Offers, MergeLog, int], None]:
+def cheapest_first(nearest: Nearest, merge: Merge) -> Callable[..., None]:
     """Always merge the cheapest pair of all, which is exact for every method.
 
     An offer whose partner has changed is renewed only when it comes up as the cheapest.
@@ -156,7 +154,7 @@ def cheapest_first(nearest: Nearest, merge: Merge) -> Callable[[Any, Offers, Mer
     def take_offers(clusters: Any, offers: Offers, log: MergeLog, searches: int) -> None:
         costs, partners, partner_sizes = offers
         sizes = clusters.sizes
-        while searches and log.count[0] < len(log.costs):
+        while searches and log.made[0] < len(log.costs):
             a, cost = _winner(costs), costs[1]
             if a >= len(sizes) or sizes[a] == 0:
                 _enter(costs, a, np.inf)

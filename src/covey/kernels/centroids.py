@@ -20,8 +20,8 @@ from covey.runtime.jit import inline
 class Centroids(NamedTuple):
     """Slots in slabs, shared evenly among the leaves of a full binary tree.
 
-    Node 1 is the root, and node `i` has children `2i` and `2i + 1`. A node's box, `lows` to `highs`,
-    holds its centroids, and `node_reach` is their greatest reach. An empty slot lies at infinity and
+    Node 1 is the root, and node `i` has children `2i` and `2i + 1`. A node's centroids lie from
+    `lows` to `highs`, and `node_reach` is their greatest reach. An empty slot lies at infinity and
     has no reach. `point` and `stack` are work space, and `scanned[0]` counts the slabs searched.
     """
 

@@ -62,7 +62,7 @@ class DistanceRows(NamedTuple):
 
     The first `counts[0]` of `holders` are the slots that have a row, and `held` lists the pool's
     rows in the same order, then the free ones. `places` is each slot's place in both, or `NO_ROW`.
-    `guests` is a ring of the latest lone points to be given a row; `counts[1]` is the next to leave.
+    `guests` is a ring of the latest lone points to get a row, and `counts[1]` the next to leave.
     """
 
     method: int

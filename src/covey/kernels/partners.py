@@ -42,7 +42,7 @@ def _try_partners(
             cost = exact_distance(points, i, points, points, j) / (reach[i] + reach[j])
             if cost < costs[i]:
                 partners[i], costs[i] = j, cost
-    return costs[i] * field.scale * field.scale * GROW + TINY if costs[i] else -FAR
+    return float(costs[i] * field.scale * field.scale * GROW + TINY if costs[i] else -FAR)
 
 
 @kernel
@@ -56,7 +56,7 @@ def find_partners(
 ) -> None:
     """Give each pick its partner, if that is cheaper than its `costs`.
 
-    `picks` fills whole panels. `limits`, which is float32, and `masks` hold a value for each row of one.
+    `picks` fills whole panels. `limits` (float32) and `masks` have a place for each row of a panel.
     """
     sketch, lengths, reach = field.rows.sketch, field.rows.lengths, field.rough_reach
     for at in range(0, len(picks), HEIGHT):

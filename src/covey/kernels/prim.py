@@ -23,7 +23,7 @@ def grow_tree(
     tree. `distances` is a condensed matrix, or else has the latest point's distance to every point.
     """
     n = len(outside) + 1
-    for m in range(log.count[0], min(log.count[0] + steps, n - 1)):
+    for m in range(log.made[0], min(log.made[0] + steps, n - 1)):
         latest, left = log.targets[m - 1] if m else 0, n - 1 - m
         found, lowest = 0, np.inf
         for at in range(left):
@@ -36,6 +36,6 @@ def grow_tree(
             if gap < lowest:
                 found, lowest = at, gap
         log.sources[m], log.targets[m], log.costs[m] = latest, outside[found], lowest
-        log.count[0] = m + 1
+        log.made[0] = m + 1
         for at in range(found + 1, left):
             outside[uintp(at - 1)], gaps[uintp(at - 1)] = outside[uintp(at)], gaps[uintp(at)]

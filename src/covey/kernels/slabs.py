@@ -27,7 +27,7 @@ def whole_slabs(n: int) -> int:
 
 
 def slabs_of(points: Floats, count: int = 0) -> Floats:
-    """Lay points out as float64 slabs, at least `count` of them. Points at infinity fill the rest."""
+    """Lay points out as `count` float64 slabs or more. Points at infinity fill what is left."""
     n, d = points.shape
     whole, rest = divmod(n, SLAB)
     slabs = aligned_empty((max(count, whole + (rest > 0)), d, SLAB), np.float64)
