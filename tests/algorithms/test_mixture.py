@@ -58,3 +58,9 @@ def test_a_poor_guess_at_the_means_costs_no_precision(shape):
     labels, guess = np.zeros(3, int), np.zeros((1, 1))
     mixture = mixture_of_labels(local_blocks(X, 1), labels, guess, Spread(shape, 0))
     assert mixture.covariances.item() == pytest.approx(2 / 3, rel=1e-12)
+
+
+def test_pooled_rows_draw_each_covariance_toward_the_tied_one():
+    X = np.random.default_rng(0).normal(size=(20, 3))
+    own, tied = (start(X, 2, Spread(shape, 0)).covariances for shape in ("full", "tied"))
+    assert_allclose(start(X, 2, Spread("full", 0, 5)).covariances, (10 * own + 5 * tied) / 15)

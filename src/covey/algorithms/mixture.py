@@ -32,10 +32,14 @@ _SPIKE_VARIANCE = 1e-30
 
 
 class Spread(NamedTuple):
-    """How covariances are estimated. `ridge` is added to each variance, or each column's."""
+    """How covariances are estimated. `ridge` is added to each variance.
+
+    A full covariance is drawn toward the tied one as if by `pooled_rows` more rows.
+    """
 
     shape: Shape
-    ridge: float | Floats
+    ridge: float
+    pooled_rows: float = 0
 
     @property
     def full(self) -> bool:
@@ -128,10 +132,17 @@ def _maximise(
     rows = counts.sum()
     weights = counts / rows
     if spread.shape == "tied":
-        scatters = (weights[:, None, None] * scatters).sum(axis=0, keepdims=True)
+        scatters = _pooled(scatters, weights)
+    elif spread.shape == "full" and spread.pooled_rows:
+        doubts = spread.pooled_rows / (counts + spread.pooled_rows)
+        scatters += doubts[:, None, None] * (_pooled(scatters, weights) - scatters)
     elif spread.shape == "spherical":
         scatters = scatters.mean(axis=1, keepdims=True)
     return mixture_with(weights, anchors, scatters, spread), float(likelihood / rows)
+
+
+def _pooled(scatters: Floats, weights: Floats) -> Floats:
+    return (weights[:, None, None] * scatters).sum(axis=0, keepdims=True)
 
 
 def _centred(moments: Moments, anchors: Floats, spread: Spread) -> tuple[Floats, Floats, bool]:

@@ -43,8 +43,8 @@ def cluster(
     k : int, range or (int, int), optional
         The number of clusters, or the numbers to choose among. A pair includes both its ends.
         By default, 2 to 12, or fewer for a small table.
-    algorithm : {"auto", "kmeans"}
-        "auto" tries every algorithm that covey has.
+    algorithm : {"auto", "kmeans", "gmm"}
+        "auto" uses k-means. "gmm" fits Gaussian mixtures, which suit long or unequal clusters.
     use : str or list of str, optional
         Cluster on these columns only.
     ignore : str or list of str, optional

@@ -8,13 +8,7 @@ import numpy as np
 from covey.algorithms.centres import centre_distances
 from covey.runtime.gate import Floats, Integers
 from covey.workflow.assign.assigner import Arrays, Assignment
-
-# A cluster's radius holds this share of its rows, and a row at the radius scores 0.5.
-_WITHIN_RADIUS = 0.95
-
-# The least radius, against the spread of all rows, so that rounding makes no outlier of a row in
-# a cluster of equal rows.
-_LEAST_RADIUS = 1e-4
+from covey.workflow.assign.radii import outlier_scores, radii_of
 
 # Distances are held for this many pairs of a row and a centre at a time.
 _PAIRS = 1 << 20
@@ -56,10 +50,8 @@ class Centres:
     def around(cls, centres: Floats, sample: Floats) -> Self:
         """Take each centre's radius from the rows of `sample` that are nearest to it."""
         labels, distances, _ = nearest_two(sample, centres)
-        groups = [distances[labels == cluster] for cluster in range(len(centres))]
-        radii = [np.quantile(own if len(own) else distances, _WITHIN_RADIUS) for own in groups]
         spread = float(np.sqrt(sample.var(axis=0).sum())) or 1.0
-        return cls(centres, np.maximum(radii, _LEAST_RADIUS * spread))
+        return cls(centres, radii_of(labels, distances, len(centres), spread))
 
     @property
     def k(self) -> int:
@@ -68,7 +60,7 @@ class Centres:
     def assign(self, X: Floats) -> Assignment:
         labels, distances, runners_up = nearest_two(X, self.centres)
         ratios = np.divide(distances, runners_up, out=np.ones(len(X)), where=distances < runners_up)
-        return Assignment(labels, 1 - ratios, 1 - 1 / (1 + distances / self.radii[labels]))
+        return Assignment(labels, 1 - ratios, outlier_scores(distances, self.radii[labels]))
 
     def arrays(self) -> Arrays:
         return {"centres": self.centres, "radii": self.radii}

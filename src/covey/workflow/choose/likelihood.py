@@ -9,33 +9,21 @@ import math
 import numpy as np
 
 from covey.runtime.gate import Floats, Integers
-from covey.workflow.components import principal_axes
+from covey.workflow.components import blurred_axes
 from covey.workflow.summary import NOISE
-
-# Covariances are estimated on this many principal components at most, given rows enough for each.
-_MOST_COMPONENTS = 10
-_ROWS_PER_COMPONENT = 12
 
 # The cost of a parameter, in units of ln(rows). BIC's is a half. Clusters' own covariances cost
 # less because they are shrunk toward the shared one.
 _SHARED_COST = 0.5
 _OWN_COST = 0.25
 
-# Every column is blurred by this share of its variance, which keeps covariances invertible.
-_LEAST_BLUR = 1e-4
-
 
 class Likelihood:
     """Scores partitions of one sample."""
 
     def __init__(self, sample: Floats) -> None:
-        most = min(_MOST_COMPONENTS, max(2, len(sample) // _ROWS_PER_COMPONENT))
-        axes, _ = principal_axes(sample, most)
+        axes, self._blur = blurred_axes(sample)
         self._points = (sample - sample.mean(axis=0)) @ axes
-        # A cluster that holds one value of a category, or a column's many zeros, would have no
-        # variance and an unbounded likelihood. So columns are blurred as far as their values tie.
-        blur = (sample.var(axis=0) * (_LEAST_BLUR + _tie_chances(sample))).clip(1e-300)
-        self._blur = axes.T * blur @ axes
         self._whole = self._moments(self._points)
 
     def icl(self, labels: Integers) -> float:
@@ -70,11 +58,3 @@ def _log_density(scatters: Floats, covariances: Floats) -> Floats:
     """The mean Gaussian log density, up to a constant, of rows with these second moments."""
     spread = np.trace(np.linalg.solve(covariances, scatters), axis1=-2, axis2=-1)
     return -(np.linalg.slogdet(covariances).logabsdet + spread) / 2
-
-
-def _tie_chances(X: Floats) -> Floats:
-    """For each column, the chance that two different rows have the same value."""
-    ordered, places = np.sort(X.T), np.arange(len(X))
-    is_first = np.diff(ordered, prepend=-np.inf) > 0
-    earlier_equals = places - np.maximum.accumulate(places * is_first, axis=1)
-    return earlier_equals.sum(axis=1) / max(1, math.comb(len(X), 2))

@@ -6,6 +6,7 @@ from covey.errors import CoveyError
 from covey.runtime.gate import Floats
 from covey.workflow.propose.candidate import Candidate
 from covey.workflow.propose.kmeans import propose_kmeans
+from covey.workflow.propose.mixture import propose_mixtures
 from covey.workflow.search import Search
 
 __all__ = ["PROPOSERS", "Candidate", "proposers_for"]
@@ -13,13 +14,13 @@ __all__ = ["PROPOSERS", "Candidate", "proposers_for"]
 # From the sample, the values of k to try, and the rest of the search.
 Proposer = Callable[[Floats, Sequence[int], Search], Iterable[Candidate]]
 
-PROPOSERS: dict[str, Proposer] = {"kmeans": propose_kmeans}
+PROPOSERS: dict[str, Proposer] = {"kmeans": propose_kmeans, "gmm": propose_mixtures}
 
 
 def proposers_for(algorithm: str) -> list[Proposer]:
-    """The proposer of that name, or all of them for "auto"."""
+    """The proposer of that name, or those that "auto" tries."""
     if algorithm == "auto":
-        return list(PROPOSERS.values())
+        return [propose_kmeans]
     if not isinstance(algorithm, str) or algorithm not in PROPOSERS:
         names = ", ".join(["auto", *PROPOSERS])
         raise CoveyError(f'There is no algorithm "{algorithm}". Choose one of: {names}.')
