@@ -123,7 +123,7 @@ def find_elbow(ks: ArrayLike, inertias: ArrayLike) -> int | None:
     ks : array-like of int
         Three or more numbers of clusters, rising.
     inertias : array-like of float
-        The inertia at each, in any unit.
+        The inertia at each, in any unit. Take the best of several starts: a poor fit makes a bend.
 
     Returns
     -------
