@@ -196,12 +196,17 @@ def _read_compactly(span: slice, text: DelimitedText, plan: _Plan) -> list[pl.Se
         piece = read_piece(span, text, {} if misleading else plan.bare, plan.decimal_comma)
     except pl.exceptions.ComputeError:
         piece = read_piece(span, text)
-    return [
-        numbers.as_floats(column, numbers.read_numbers(column, plan.marks[column.name]))
-        if column.dtype == pl.String and column.name in plan.marks
-        else column
-        for column in piece
-    ]
+    columns = piece.to_dict()
+    marks = {name: mark for name, mark in plan.marks.items() if columns[name].dtype == pl.String}
+    for usual in piece.select(numbers.usual_numbers(n, mark) for n, mark in marks.items()):
+        name, cells = usual.name, columns[usual.name]
+        if usual.null_count() > cells.null_count():
+            rest = (usual.is_null() & cells.is_not_null()).arg_true()
+            unusual = cells.gather(rest)
+            read = numbers.as_floats(unusual, numbers.read_numbers(unusual, marks[name]))
+            usual = cells if read.dtype == pl.String else usual.scatter(rest, read)
+        columns[name] = usual
+    return list(columns.values())
 
 
 def _join(parts: list[pl.Series], plan: _Plan) -> pl.Series:

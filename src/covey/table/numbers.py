@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.50, 1.234,5 €, (12), 45%."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -99,11 +100,10 @@ def read_numbers(text: pl.Series, mark: str) -> Numbers:
     for reader, decimal in readers:
         read = reader(text, decimal).to_numpy()
         numbers[unread] = read
-        left = np.isnan(read)
-        left[left] = ~is_missing(text.filter(left)).to_numpy() if left.any() else False
-        if not left.any():
-            break
+        left = np.isnan(read) & text.is_not_null().to_numpy()
         unread, text = unread[left], text.filter(left)
+        if text.is_empty() or (is_missing(text.head(100)).all() and is_missing(text).all()):
+            break
     numbers[np.isinf(numbers)] = np.nan
     return numbers
 
@@ -121,11 +121,23 @@ def _bare(text: pl.Series, mark: str) -> pl.Series:
     return _floats(text, mark)
 
 
+@lru_cache(maxsize=256)
+def usual_numbers(name: str, mark: str) -> pl.Expr:
+    """The commonest spellings, such as $1,234.50 and 45%, and null for any other."""
+    text = pl.col(name)
+    is_usual = text.str.contains(f"^[{_PADDING}]*-?{_digits(mark)}[{_PADDING}]*%?$")
+    digits = text.str.strip_chars(_PADDING + "%").str.replace_all(
+        OTHER_MARK[mark], "", literal=True
+    )
+    if mark == ",":
+        digits = digits.str.replace_all(",", ".", literal=True)
+    number = digits.cast(pl.Float64, strict=False)
+    divisor = pl.when(~is_usual).then(None).when(text.str.ends_with("%")).then(100).otherwise(1)
+    return number / divisor
+
+
 def _grouped(text: pl.Series, mark: str) -> pl.Series:
-    text = text.str.strip_chars(_PADDING)
-    digits = text.str.strip_suffix("%").str.replace_all(OTHER_MARK[mark], "", literal=True)
-    numbers = _floats(digits, mark) / (1 + 99 * text.str.ends_with("%").cast(pl.Float64))
-    return numbers.set(~text.str.contains(f"^-?{_digits(mark)}%?$"), None)
+    return text.to_frame("text").select(usual_numbers("text", mark)).to_series()
 
 
 def _decorated(text: pl.Series, mark: str) -> pl.Series:

@@ -45,7 +45,12 @@ def spell_number(number: float) -> str:
 
 
 def is_missing(text: pl.Series) -> pl.Series:
-    return text.str.contains(_MISSING_PATTERN).fill_null(True)
+    # The pattern is the quicker on long columns, but takes a millisecond to set up.
+    if len(text) > 4000:
+        return text.str.contains(_MISSING_PATTERN).fill_null(True)
+    return pl.Series(
+        [cell is None or cell.strip().lower() in MISSING for cell in text], dtype=pl.Boolean
+    )
 
 
 def quoted(names: Iterable[str], joint: str = "and") -> str:

@@ -40,9 +40,11 @@ class NumberEncoding:
     def encode(self, values: Numbers, out: Numbers) -> None:
         np.clip(values, self.low, self.high, out=out)
         if self.bend:
-            out[:] = self.bend * np.log(self.bend * (out - self.origin))
-        out -= self.centre
-        out *= self.weight / self.spread
+            out -= self.origin
+            np.log(np.abs(out, out=out), out=out)
+        sign = self.bend or 1
+        out -= sign * self.centre
+        out *= sign * self.weight / self.spread
 
 
 @dataclass(frozen=True)

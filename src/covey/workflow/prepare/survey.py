@@ -57,10 +57,11 @@ def is_new_value(ordered: Numbers) -> NDArray[np.bool_]:
 
     0.35 and 0.35000000000000003 are one value, as a workbook or a change of unit would make them.
     """
-    steps = np.diff(ordered, prepend=-np.inf)
-    close = np.flatnonzero((steps > 0) & (steps < 1e-12 * (ordered[-1] - ordered[0])))
-    steps[close[steps[close] < 1e-14 * np.abs(ordered[close])]] = 0
-    return steps > 0
+    steps = ordered[1:] - ordered[:-1]
+    is_new = np.append(True, steps > 0)
+    close = np.flatnonzero(is_new[1:] & (steps < 1e-12 * (ordered[-1] - ordered[0])))
+    is_new[close + 1] = steps[close] >= 1e-14 * np.abs(ordered[close])
+    return is_new
 
 
 def survey_numbers(batch: Batch, parsing: Parsing, find_codes: bool) -> NumberSurvey:
@@ -78,10 +79,13 @@ def survey_numbers(batch: Batch, parsing: Parsing, find_codes: bool) -> NumberSu
         ordered = ordered[~np.isin(ordered, codes)]
     size = len(ordered)
     sketch = ordered[np.linspace(0, size - 1, min(size, _SKETCH)).round().astype(np.intp)]
-    # In units of the largest value, so that squares neither overflow nor vanish.
-    unit = max(-ordered[0], ordered[-1]) or 1.0
-    ordered /= unit
-    mean, deviation = float(ordered.mean() * unit), float(ordered.std() * unit)
+    # As fractions of the range, whose squares neither overflow nor vanish.
+    low, span = ordered[0], (ordered[-1] - ordered[0]) or 1.0
+    ordered -= low
+    ordered /= span
+    middle = ordered.mean()
+    ordered -= middle
+    mean, deviation = float(low + span * middle), float(span * np.sqrt(ordered @ ordered / size))
     parsing = replace(parsing, missing_codes=codes)
     return NumberSurvey(parsing, size, len(starts) - len(codes), sketch, mean, deviation)
 
