@@ -31,14 +31,17 @@ _REBUILD_SHARE, _TOO_FEW_TO_REBUILD = 0.4, 512
 _COLUMNS_PER_SLAB, _MOST_LEAF_SLABS = 4, 8
 
 # Up to this many columns, or this many values in all, a tree wins whatever the data.
-_TREE_COLUMNS, _TREE_VALUES = 4, 1 << 14
+_TREE_COLUMNS, _TREE_VALUES = 4, 1 << 13
 
 # Otherwise this many searches are tried. Rounds win if they scan over this share of the slabs.
-_TRIAL_SEARCHES, _MOST_SCANNED = 128, 0.2
+_TRIAL_SEARCHES, _MOST_SCANNED = 64, 0.2
 
-# A round renews the partners of at most this share of the clusters, the cheapest first, because the
-# rest would mostly lose them again. Rounds end when they merge less than the second share.
-_RENEWED_SHARE, _LEAST_MERGED_SHARE = 1 / 8, 1 / 400
+# A round renews the partners of this many clusters and this share of them, the cheapest first. The
+# rest would mostly lose theirs again.
+_RENEWED, _RENEWED_SHARE = 64, 1 / 8
+
+# Rounds end when one merges less than this share, as among duplicates, along a chain or at a hub.
+_LEAST_MERGED_SHARE = 1 / 400
 
 # A piece of a round is about this many multiply-adds, or a millisecond.
 _PIECE_WORK = 1 << 25
@@ -59,7 +62,7 @@ def merge_centroids(points: Floats, method: int) -> MergeLog:
     """Merge float64 points. The log names a row of each cluster; its costs are squared heights."""
     n, d = points.shape
     # Centroids are rounded to their own magnitude, so they should lie near the origin.
-    origin = np.array([np.clip(0, values.min(), values.max()) for values in points.T])
+    origin = np.clip(0, points.min(axis=0), points.max(axis=0))
     clusters = _Clusters(points - origin, np.ones(n), np.arange(n))
     log = MergeLog.with_room(n - 1)
     if method == WARD and d > _TREE_COLUMNS and n * d > _TREE_VALUES and not _prunes(clusters):
@@ -141,7 +144,7 @@ def _merge_in_rounds(clusters: _Clusters, log: MergeLog) -> _Clusters:
     n = len(clusters.sizes)
     partners, costs, stale = np.zeros(n, np.int64), np.zeros(n), np.ones(n, bool)
     picks = np.arange(n)
-    while n > _TOO_FEW_TO_REBUILD:
+    while n > 1 and clusters.centroids.size > _TREE_VALUES:
         announce("Merging clusters", int(log.made[0]), len(log.costs))
         _renew_partners(clusters, picks, partners, costs)
         stale[picks] = False
@@ -163,7 +166,7 @@ def _merge_in_rounds(clusters: _Clusters, log: MergeLog) -> _Clusters:
         clusters, n = clusters.take(np.flatnonzero(kept)), n - len(sources)
         partners, costs, stale = (np.cumsum(kept) - 1)[partners[kept]], costs[kept], stale[kept]
         picks = np.flatnonzero(stale)
-        picks = picks[costs[picks].argsort(kind="stable")[: int(n * _RENEWED_SHARE)]]
+        picks = picks[costs[picks].argsort(kind="stable")[: _RENEWED + int(n * _RENEWED_SHARE)]]
     return clusters
 
 

@@ -17,10 +17,12 @@ from covey.runtime.progress import announce
 # Lone points keep their rows for this many turns, which is longer than most chains.
 _GUESTS = 32
 
-# A call to a kernel reads at most about this many values, a tenth of a second's worth, and
-# searches at most this many times, after which the list of lone points is worth pruning.
-_VALUES_PER_CALL = 1 << 28
-_MOST_SEARCHES = 2048
+# A call to a kernel reads about this many values, a few milliseconds' worth. A search's reading of
+# kept rows counts as this many columns.
+_VALUES_PER_CALL, _SEARCH_COLUMNS = 1 << 25, 16
+
+# The lone points are listed and laid out afresh when this share of the list is still alone.
+_RELIST_SHARE = 0.9
 
 # Asking the system what is free takes longer than linking this few points, which need 8 MB.
 _ALWAYS_FITS = 1000
@@ -46,8 +48,8 @@ def merge_condensed(distances: Floats, n: int, method: int) -> MergeLog:
 
 
 def merge_points(points: Floats, norm: int, method: int, *, rooted: bool) -> MergeLog:
-    """Merge points by their reduced distance in a norm, or if `rooted`, by its square root."""
-    return _merge(_NO_DISTANCES, np.asarray(points, np.float64), norm, rooted, method)
+    """Merge float64 points by their reduced distance in a norm, or if `rooted`, by its square root."""
+    return _merge(_NO_DISTANCES, points, norm, rooted, method)
 
 
 def _merge(condensed: Floats, points: Floats, norm: int, rooted: bool, method: int) -> MergeLog:
@@ -65,11 +67,13 @@ def _merge(condensed: Floats, points: Floats, norm: int, rooted: bool, method: i
         if method in (CENTROID, MEDIAN)
         else (distance_rows.follow_chain, Chain.over(n))
     )
-    searches = min(_MOST_SEARCHES, 1 + _VALUES_PER_CALL // (n * (d + 8)))
+    searches, listed = 1 + _VALUES_PER_CALL // (n * (d + _SEARCH_COLUMNS)), math.inf
     while log.made[0] < n - 1:
         announce("Merging clusters", int(log.made[0]), n - 1)
         lone = np.flatnonzero(sizes == 1)
-        source = Source(condensed, frozen(points), norm, rooted, lone, slabs_of(points[lone]), work)
-        rows = DistanceRows(method, source, sizes, pool, holders, held, places, guests, counts)
+        if len(lone) < listed * _RELIST_SHARE:
+            slabs, listed = slabs_of(points[lone]), len(lone)
+            source = Source(condensed, frozen(points), norm, rooted, lone, slabs, work)
+            rows = DistanceRows(method, source, sizes, pool, holders, held, places, guests, counts)
         advance(rows, state, log, searches)
     return log

@@ -71,9 +71,8 @@ def _nearest(centroids: Centroids, a: int, limit: float) -> tuple[int, float]:
         most = node_reach[uintp(node)]
         if most > 0 and _squared_gap(centroids, node) < lowest * (own + most):
             if node < leaves:
-                nearer = _squared_gap(centroids, 2 * node + 1) < _squared_gap(centroids, 2 * node)
-                node = 2 * node + nearer
-                stack[uintp(waiting)] = node ^ 1
+                node *= 2
+                stack[uintp(waiting)] = node + 1
                 waiting += 1
                 continue
             scanned[0] += leaf_slabs
