@@ -43,8 +43,9 @@ def cluster(
     k : int, range or (int, int), optional
         The number of clusters, or the numbers to choose among. A pair includes both its ends.
         By default, 2 to 12, or fewer for a small table.
-    algorithm : {"auto", "kmeans", "gmm"}
+    algorithm : {"auto", "kmeans", "gmm", "ward"}
         "auto" uses k-means. "gmm" fits Gaussian mixtures, which suit long or unequal clusters.
+        "ward" cuts one hierarchy, so the clusters for a larger k lie within those for a smaller.
     use : str or list of str, optional
         Cluster on these columns only.
     ignore : str or list of str, optional

@@ -62,7 +62,7 @@ def run(
         str | None,
         _option("Search", "N|A-B", "The number of clusters, or a range such as 2-8.", "--k", "-k"),
     ] = None,
-    algorithm: Annotated[str, _option("Search", "NAME", "auto, kmeans or gmm.")] = "auto",
+    algorithm: Annotated[str, _option("Search", "NAME", "auto, kmeans, gmm or ward.")] = "auto",
     seed: Annotated[int, _option("Search", "N", "The same seed gives the same result.")] = 0,
     n_jobs: Annotated[
         int | None, _option("Search", "N", "Threads to use. By default, all cores.")

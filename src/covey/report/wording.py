@@ -12,7 +12,7 @@ CAVEAT = (
     "these are natural ones."
 )
 
-_ALGORITHMS = {"kmeans": "k-means", "gmm": "a Gaussian mixture"}
+_ALGORITHMS = {"kmeans": "k-means", "gmm": "a Gaussian mixture", "ward": "Ward's method"}
 
 # Kaufman and Rousseeuw's customary bounds for a reasonable and for a weak silhouette.
 _APART, _TOUCHING = 0.5, 0.25

@@ -2,10 +2,15 @@
 
 from covey.workflow.assign.assigner import Assigner, Assignment
 from covey.workflow.assign.centres import Centres
+from covey.workflow.assign.members import Members
 from covey.workflow.assign.mixture import Components
 from covey.workflow.assign.segmentation import Segmentation, assign_batches
 
 __all__ = ["ASSIGNERS", "Assigner", "Assignment", "Segmentation", "assign_batches"]
 
 # Every kind of assigner that a model file may hold.
-ASSIGNERS: dict[str, type[Assigner]] = {Centres.kind: Centres, Components.kind: Components}
+ASSIGNERS: dict[str, type[Assigner]] = {
+    Centres.kind: Centres,
+    Components.kind: Components,
+    Members.kind: Members,
+}

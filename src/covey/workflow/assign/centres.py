@@ -21,6 +21,12 @@ class Nearest(NamedTuple):
     distances: Floats
     runners_up: Floats
 
+    @property
+    def confidence(self) -> Floats:
+        """From 0 midway between two centres, to 1 on one of them."""
+        ratios, ahead = np.ones(len(self.labels)), self.distances < self.runners_up
+        return 1 - np.divide(self.distances, self.runners_up, out=ratios, where=ahead)
+
 
 def nearest_two(X: Floats, centres: Floats) -> Nearest:
     """Measure rows against centres. Of centres equally near, the first wins."""
@@ -58,9 +64,9 @@ class Centres:
         return len(self.centres)
 
     def assign(self, X: Floats) -> Assignment:
-        labels, distances, runners_up = nearest_two(X, self.centres)
-        ratios = np.divide(distances, runners_up, out=np.ones(len(X)), where=distances < runners_up)
-        return Assignment(labels, 1 - ratios, outlier_scores(distances, self.radii[labels]))
+        nearest = nearest_two(X, self.centres)
+        scores = outlier_scores(nearest.distances, self.radii[nearest.labels])
+        return Assignment(nearest.labels, nearest.confidence, scores)
 
     def arrays(self) -> Arrays:
         return {"centres": self.centres, "radii": self.radii}

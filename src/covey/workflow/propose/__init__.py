@@ -7,6 +7,7 @@ from covey.runtime.gate import Floats
 from covey.workflow.propose.candidate import Candidate
 from covey.workflow.propose.kmeans import propose_kmeans
 from covey.workflow.propose.mixture import propose_mixtures
+from covey.workflow.propose.ward import propose_ward
 from covey.workflow.search import Search
 
 __all__ = ["PROPOSERS", "Candidate", "proposers_for"]
@@ -14,7 +15,11 @@ __all__ = ["PROPOSERS", "Candidate", "proposers_for"]
 # From the sample, the values of k to try, and the rest of the search.
 Proposer = Callable[[Floats, Sequence[int], Search], Iterable[Candidate]]
 
-PROPOSERS: dict[str, Proposer] = {"kmeans": propose_kmeans, "gmm": propose_mixtures}
+PROPOSERS: dict[str, Proposer] = {
+    "kmeans": propose_kmeans,
+    "gmm": propose_mixtures,
+    "ward": propose_ward,
+}
 
 
 def proposers_for(algorithm: str) -> list[Proposer]:
