@@ -185,6 +185,12 @@ def test_a_bad_option_gets_its_cause(options, message):
         prepared("a", drawn("x", "y", "z"), **options)
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_values_that_cannot_be_squared_are_refused(unit):
+    with pytest.raises(CoveyError, match="cannot be squared"):
+        prepared("a", HEIGHTS * unit, scale="none")
+
+
 def test_two_rows_are_too_few():
     with pytest.raises(CoveyError, match="only 2 rows"):
         prepare(open_table([1.0, 2.0]))

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from covey.errors import CoveyError
-from covey.runtime.gate import LARGEST_VALUE
+from covey.runtime.gate import LARGEST_VALUE, SMALLEST_SCALE
 from covey.table import dates
 from covey.table.source import Table
 from covey.workflow.prepare.copies import find_copies
@@ -25,7 +25,7 @@ def leave_out(findings: Mapping[str, Finding], table: Table, wishes: Wishes) -> 
         raise _nothing_to_use(findings, left_out, table)
     for name, finding in findings.items():
         if name not in left_out or name in wishes.compare:
-            _check_values(finding, table)
+            _check_values(finding, table, wishes.scale)
     if wishes.scale == "none":
         return left_out
     surveys = {
@@ -67,7 +67,7 @@ def _nothing_to_use(
     return CoveyError(f"No column of {cells.source} can be used. {listed} {advice}")
 
 
-def _check_values(finding: Finding, table: Table) -> None:
+def _check_values(finding: Finding, table: Table, scale: str) -> None:
     name, cells = finding.parsing.name, table.whole.cells
     if finding.doubt is not None:
         raise CoveyError(
@@ -77,10 +77,10 @@ def _check_values(finding: Finding, table: Table) -> None:
         )
     survey = finding.survey
     largest = np.abs(survey.sketch).max(initial=0) if isinstance(survey, NumberSurvey) else 0
-    if largest > LARGEST_VALUE:
+    if largest > LARGEST_VALUE or (scale == "none" and 0 < largest < SMALLEST_SCALE):
         raise CoveyError(
-            f'Column "{name}" of {cells.source} reaches {largest:.3g}, too large to square. '
-            "Divide it by a constant, or ignore it."
+            f'Column "{name}" of {cells.source} reaches {largest:.3g}, which cannot be squared. '
+            "Multiply it by a constant, or ignore it."
         )
 
 
