@@ -28,6 +28,9 @@ _RUN_FROM_ONE, _RUN = 12, 100
 # Quantities this large are rarely known to the last digit, and rarely all of one length.
 _KEY_DIGITS = 9
 
+# No key is longer than a 64-bit integer, and every float that is longer is whole.
+_MOST_KEY_DIGITS = 20
+
 
 def text_identifier(name: str, column: pl.Series, distinct: int) -> str | None:
     text = glance(column.drop_nulls())
@@ -69,7 +72,8 @@ def number_identifier(column: pl.Series, survey: NumberSurvey) -> str | None:
         return _CODES
     varied = survey.distinct >= _RUN_FROM_ONE and (values % 10 != 0).mean() > 0.5
     digits = len(f"{low:.0f}")
-    if varied and digits >= _KEY_DIGITS and len(f"{high:.0f}") <= digits + (digits > _KEY_DIGITS):
+    one_length = len(f"{high:.0f}") <= digits + (digits > _KEY_DIGITS)
+    if varied and one_length and _KEY_DIGITS <= digits <= _MOST_KEY_DIGITS:
         return "It holds long numbers of one length, like keys or phone numbers."
     if (
         survey.distinct > _RUN_FROM_ONE
