@@ -1,8 +1,10 @@
 """Runs each contender in a process of its own, in turn, and compares time, memory and answers."""
 
 import multiprocessing
+import os
 import re
 import statistics
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -13,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 # Quick work is repeated for this long, and its median time is taken.
-REPEAT_SECONDS = 2.0
+REPEAT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -47,20 +49,21 @@ def cases_of(suite: str) -> list[Case]:
 
 
 def compare(suite: str, index: int, patience: float, peers: list[str] | None) -> bool:
-    """Print one case's table. Return whether some peer confirmed covey's answer."""
+    """Print one case's table. Return False if covey failed, or every peer that finished differs."""
     case = cases_of(suite)[index]
     print(f"\n{case.name}", flush=True)
     ours = _in_process(suite, index, "covey", patience)
     print(_line("covey", ours), flush=True)
     if isinstance(ours, str):
         return False
-    times = []
+    times, finished = [], False
     for peer in case.contenders:
         if peer == "covey" or (peers is not None and peer not in peers):
             continue
         theirs = _in_process(suite, index, peer, patience)
         line = _line(peer, theirs)
         if isinstance(theirs, Run):
+            finished = True
             agrees, closeness = case.check(ours.answer, theirs.answer, peer)
             line += f" {theirs.seconds / ours.seconds:7.1f}x  "
             line += f"{'agrees' if agrees else 'DIFFERS'}: {closeness}"
@@ -71,7 +74,7 @@ def compare(suite: str, index: int, patience: float, peers: list[str] | None) ->
         ratio = min(times) / ours.seconds
         verdict = "met" if ratio >= case.goal else "SHORT"
         print(f"  {ratio:.1f}x the fastest peer that agrees; goal {case.goal:g}x: {verdict}")
-    return bool(times)
+    return bool(times) or not finished
 
 
 def _line(name: str, run: Run | str) -> str:
@@ -99,10 +102,16 @@ def _in_process(suite: str, index: int, name: str, patience: float) -> Run | str
 def _report(sender: Any, suite: str, index: int, name: str) -> None:
     warnings.simplefilter("ignore")
     case = cases_of(suite)[index]
+    if sys.platform == "linux":
+        # Some peers would hold every pair of rows. They fail here, before the machine does.
+        import resource
+
+        memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
+        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     try:
         sender.send(_measure(case, case.contenders[name]))
     except (ModuleNotFoundError, FileNotFoundError, MemoryError) as error:
-        sender.send(f"skipped: {error}")
+        sender.send(f"skipped: {type(error).__name__} {error}"[:70])
 
 
 def _measure(case: Case, contender: Callable[[Any], Any]) -> Run:

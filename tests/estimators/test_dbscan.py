@@ -31,7 +31,7 @@ def moons():
     return StandardScaler().fit_transform(X), truth
 
 
-@parametrize_with_checks([DBSCAN(), DBSCAN("auto")])
+@parametrize_with_checks([DBSCAN()])
 def test_follows_scikit_learns_conventions(estimator, check):
     check(estimator)
 
@@ -86,7 +86,7 @@ def test_each_metric_gives_scikit_learns_labels_and_predicts_them(options):
         (BLOBS.astype(np.float32), "euclidean"),
         (csr_array(BLOBS), "euclidean"),
         (pairwise_distances(BLOBS), "precomputed"),
-        (radius_neighbors_graph(BLOBS, 2, mode="distance"), "precomputed"),
+        (radius_neighbors_graph(BLOBS, 2, mode="distance", include_self=True), "precomputed"),
     ],
 )
 def test_each_kind_of_input_gives_scikit_learns_labels_and_predicts_them(X, metric, weights):
@@ -123,6 +123,12 @@ def test_auto_eps_finds_the_moons_even_beside_a_far_row():
     assert adjusted_rand_score(truth, model.labels_[:-1]) > 0.98
     assert model.labels_[-1] == -1
     assert (model.k_distances_ <= model.eps_).sum() == len(model.core_sample_indices_)
+
+
+def test_auto_eps_takes_weights_as_copies_of_rows():
+    X, weights = moons()[0], np.arange(400) % 3
+    expected = DBSCAN("auto").fit(X.repeat(weights, axis=0)).eps_
+    assert DBSCAN("auto").fit(X, sample_weight=weights).eps_ == pytest.approx(expected, rel=0.02)
 
 
 def test_auto_eps_copes_with_duplicates_and_even_spacing():

@@ -65,7 +65,11 @@ def test_a_seed_gives_scikit_learns_fit(n, d, k, seed):
     [
         {"n_init": 4},
         {"init": "random"},
-        {"init": lambda X, k, random_state: X[random_state.permutation(X.shape[0])[:k]]},
+        {
+            "init": lambda X, k, random_state: csr_array(X).toarray()[
+                random_state.permutation(500)[:k]
+            ]
+        },
         {"max_iter": 2},
         {"tol": 0},
         {"tol": 0.05},

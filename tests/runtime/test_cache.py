@@ -33,5 +33,5 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path):
 
 
 def test_importing_covey_loads_no_large_library(tmp_path):
-    script = "import sys, covey; print(sorted({'numpy', 'numba', 'polars', 'sklearn'} & set(sys.modules)))"
+    script = "import sys, covey; print([*{'numpy', 'numba', 'polars', 'sklearn'} & {*sys.modules}])"
     assert run(tmp_path, script) == "[]"

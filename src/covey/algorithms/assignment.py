@@ -43,7 +43,7 @@ class Assignment:
         self._frame = frame
         state.labels.fill(k)
         if sweeps(rows.exact, k, frame):
-            tiles, found = tiles_of(rows.sketch[:n]), np.empty((2, chunk), np.float32)
+            tiles, found = tiles_of(np.asarray(rows.sketch)[:n]), np.empty((2, chunk), np.float32)
             self._step = partial(sweep_rows, rows, state, tiles, found)
         else:
             groups, upper = len(centres.group_drifts), np.empty(n + LANES, np.float32)

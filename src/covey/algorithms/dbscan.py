@@ -1,21 +1,22 @@
-"""DBSCAN (Ester, Kriegel, Sander and Xu, "A density-based algorithm for discovering clusters", 1996).
+"""DBSCAN (Ester et al., "A density-based algorithm for discovering clusters", 1996).
 
-A core row has `min_samples` rows within `eps`, itself included. Core rows within `eps` of each other
-share a cluster. Any other row joins the first cluster that has a core row within `eps`, or is noise.
+A core row has `min_samples` rows within `eps`, itself included. Core rows within `eps` of each
+other share a cluster. Any other row joins the first cluster with a core row in reach, or is noise.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.algorithms.neighbours import NOISE, Neighbours
+from covey.algorithms.dense_regions import NOISE
+from covey.algorithms.neighbours import Neighbours
 from covey.runtime.gate import Floats, Integers
 
 # The knee is looked for below this quantile, so that a few far rows cannot move it.
 _KNEE_QUANTILE = 0.99
 
-# Tukey's fence for values that are "far out", in interquartile ranges above the upper quartile.
-_FENCE = 3.0
+# Tukey's fence for outlying values, in interquartile ranges above the upper quartile.
+_FENCE = 1.5
 
 
 class DBSCANFit(NamedTuple):
@@ -41,23 +42,30 @@ def place_rows(neighbours: Neighbours, fit: DBSCANFit, queries: Any) -> Integers
 
 
 def k_distances(neighbours: Neighbours, k: int, weights: Floats | None = None) -> Floats:
-    """The least `eps` at which each row is a core row, in rising order."""
+    """The least `eps` at which each row is a core row, in rising order.
+
+    With `weights`, each row takes a share of the curve in proportion to its own.
+    """
     if weights is None:
         return np.sort(neighbours.nearest(0, k).ranked)
-    # Light rows need more neighbours, so ask for enough to make up k at half the mean weight.
-    listed = min(len(weights), max(k, int(np.ceil(2 * k / np.abs(weights).mean()))))
+    n, weights = len(weights), np.maximum(weights, 0)
+    # Enough neighbours to make up k at a quarter of the mean weight. Lighter places get the last.
+    listed = int(min(n, 4 * np.ceil(k / max(weights.mean(), k / n))))
     distances, rows, _ = neighbours.nearest(listed, listed)
     enough = weights[rows].cumsum(axis=1) >= k
     enough[:, -1] = True
-    return np.sort(distances[np.arange(len(rows)), enough.argmax(axis=1)])
+    needed = distances[np.arange(n), enough.argmax(axis=1)]
+    order = needed.argsort()
+    mass = weights[order].cumsum()
+    return needed[order][mass.searchsorted((np.arange(n) + 0.5) / n * mass[-1])]
 
 
 def eps_from(curve: Floats) -> float:
     """Read `eps` from a k-distance curve.
 
     The knee, where the curve is farthest below its chord, parts the rows in clusters from the rest.
-    It is itself too small, for a cluster breaks wherever it happens to be thin. So `eps` is the far
-    fence of the distances below the knee.
+    It is itself too small, for a cluster breaks wherever it happens to be thin. So `eps` is Tukey's
+    fence for the distances below the knee.
     """
     spread = curve[(curve > 0) & np.isfinite(curve)]
     if len(spread) == 0:

@@ -18,7 +18,7 @@ _ANGLE_ROUNDING = 1 + 2.0**-22
 
 
 class Geometry(NamedTuple):
-    """`embed` gives float64 points. `reduce` and `restore` convert distances, singly or in arrays."""
+    """`embed` gives float64 points. `reduce` and `restore` convert distances or arrays."""
 
     name: str
     norm: int
@@ -32,7 +32,7 @@ def _as_they_are(X: Floats) -> Floats:
 
 
 def _directions(X: Floats) -> Floats:
-    """Unit vectors. A zero row points along an added axis, so it is at distance 1 from the others."""
+    """Unit vectors. A zero row points along an added axis, at distance 1 from all the others."""
     largest = np.abs(X).max(axis=1)
     points = np.empty((len(X), X.shape[1] + 1))
     np.divide(X, np.where(largest > 0, largest, 1)[:, None], out=points[:, :-1], dtype=np.float64)
@@ -51,8 +51,8 @@ def _on_sphere(X: Floats) -> Floats:
     if outside.any():
         row, column = divmod(int(outside.argmax()), 2)
         raise CoveyError(
-            f"The {('latitude', 'longitude')[column]} in row {row} is {angles[row, column]:g}, which "
-            "is out of range. The haversine metric takes latitude then longitude, in radians: "
+            f"The {('latitude', 'longitude')[column]} in row {row} is {angles[row, column]:g}, "
+            "out of range. The haversine metric takes latitude then longitude, in radians: "
             "convert degrees with numpy.radians."
         )
     latitude, longitude = angles.T

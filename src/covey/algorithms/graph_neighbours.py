@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from covey.algorithms.neighbours import NOISE, UNLABELLED, Nearest
+from covey.algorithms.dense_regions import NOISE, UNLABELLED
+from covey.algorithms.neighbours import Nearest
 from covey.algorithms.spanning_tree import SpanningTree, sorted_tree
 from covey.errors import CoveyError
 from covey.kernels.dbscan import expand_clusters
@@ -75,8 +76,8 @@ class GraphNeighbours:
         tree = minimum_spanning_tree(csr_array((ranks + 1.0, *entries), graph.shape)).tocoo()
         if (parts := graph.shape[0] - tree.nnz) > 1:
             raise CoveyError(
-                f"The sparse distances fall into {parts} connected components, and HDBSCAN cannot be "
-                "performed on a disconnected graph. Store more distances, or fit each part alone."
+                f"The sparse distances fall into {parts} connected components, and HDBSCAN cannot "
+                "be performed on a disconnected graph. Store more distances, or fit each part."
             )
         edges = np.column_stack(tree.coords).astype(np.int32)
         return sorted_tree(edges, lengths[tree.data.astype(np.intp) - 1], cores)

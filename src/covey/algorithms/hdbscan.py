@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.algorithms.neighbours import NOISE, Neighbours
+from covey.algorithms.dense_regions import NOISE
+from covey.algorithms.neighbours import Neighbours
 from covey.algorithms.spanning_tree import SpanningTree, linkage_of
 from covey.kernels.condensed import CondensedTree, condense, inherit, weigh_clusters
 from covey.kernels.dendrogram import orient_edges
@@ -31,7 +32,7 @@ class Selection(NamedTuple):
 
 
 class HDBSCANFit(NamedTuple):
-    """`strengths` and `outlier_scores` run from 0 to 1. A row joins cluster `c` below `limits[c]`."""
+    """Strengths and outlier scores run from 0 to 1. A row joins cluster `c` below `limits[c]`."""
 
     labels: Integers
     strengths: Floats
@@ -84,7 +85,8 @@ def condensed_tree(spanning: SpanningTree, min_size: int) -> CondensedTree:
     )
     linkage = linkage_of(edges, spanning.lengths)
     count = condense(linkage, min_size, tree, np.empty((4, n), np.int32), np.empty(n))
-    return CondensedTree(*(values[:count].copy() for values in tree[:5]), tree.homes, tree.exits)
+    trimmed: list[Any] = [values[:count].copy() for values in tree[:-2]] + [tree.homes, tree.exits]
+    return CondensedTree(*trimmed)
 
 
 def place_rows(
@@ -112,7 +114,7 @@ def place_rows(
 
 
 def cut_at(spanning: SpanningTree, height: float, min_size: int) -> Integers:
-    """Label the parts of at least `min_size` rows that edges shorter than `height` hold together."""
+    """Label the parts of at least `min_size` rows that edges under `height` hold together."""
     parents = np.arange(len(spanning.core_distances), dtype=np.int32)
     join_edges(parents, spanning.edges[: spanning.lengths.searchsorted(height)].copy())
     flatten(parents)

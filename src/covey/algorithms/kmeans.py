@@ -116,9 +116,8 @@ def lloyd(
         if settled or shift <= tolerance:
             if log:
                 close = f"center shift {shift} within tolerance {tolerance}"
-                log(
-                    f"Converged at iteration {iteration}: {'strict convergence' if settled else close}."
-                )
+                reason = "strict convergence" if settled else close
+                log(f"Converged at iteration {iteration}: {reason}.")
             break
     labels = np.concatenate(blocks.map(Block.labels))
     inertia = sum(blocks.map(Block.inertia, centres))

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from covey.algorithms.neighbours import NOISE, UNLABELLED, Nearest
+from covey.algorithms.dense_regions import NOISE, UNLABELLED
+from covey.algorithms.neighbours import Nearest
 from covey.algorithms.spanning_tree import SpanningTree, sorted_tree
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
@@ -16,7 +17,7 @@ _SLAB_VALUES = 1 << 21
 
 
 class MatrixNeighbours:
-    """`measure(rows, data)` gives distances to every row of `data`. With none, rows are distances."""
+    """`measure(rows, data)` gives distances to all of `data`. With none, rows are distances."""
 
     def __init__(self, data: Any, measure: Callable[[Any, Any], Floats] | None = None) -> None:
         self._data, self._measure = data, measure

@@ -4,27 +4,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from covey.algorithms.dense_regions import UNLABELLED, dense_regions, lowered_labels
 from covey.algorithms.geometry import Geometry
 from covey.algorithms.nearest import nearest_in_tree
 from covey.algorithms.spanning_tree import SpanningTree, spanning_tree
-from covey.algorithms.tree import SortedRows, build_tree, groups_of_nodes, search_leaves
-from covey.kernels.dbscan import (
-    EVERYWHERE,
-    NEXT_DOOR,
-    WITHIN,
-    count_neighbours,
-    join_cores,
-    label_borders,
-    number_clusters,
-)
+from covey.algorithms.tree import SortedRows, build_tree
 from covey.kernels.search import NO_GROUP
-from covey.kernels.union_find import flatten
 from covey.runtime.gate import Floats, Integers
-
-NOISE = -1
-
-# Above every label, so that any core row within reach lowers it.
-UNLABELLED = np.iinfo(np.int32).max
 
 
 class Nearest(NamedTuple):
@@ -77,37 +63,7 @@ class TreeNeighbours:
     def dense_regions(
         self, eps: float, enough: float, weights: Floats | None
     ) -> tuple[Integers, Any]:
-        rows, reach = self._rows, float(self._geometry.reduce(eps))
-        n, totals = rows.tree.size, np.empty(len(rows.tree.exact))
-        arranged = np.empty(0) if weights is None else rows.arranged(weights, 0)
-        # A negative weight may yet undo a count, which then has to run to the end.
-        stop = float(enough) if arranged.min(initial=0) >= 0 else np.inf
-        search_leaves(
-            "Counting neighbours", count_neighbours, rows, rows, reach, arranged, stop, totals
-        )
-        is_core = totals >= enough
-
-        # Joining what is close first leaves whole subtrees in one cluster, which the last pass skips.
-        parents = np.arange(len(totals), dtype=np.int32)
-        for scope in (WITHIN, NEXT_DOOR, EVERYWHERE):
-            roots = np.where(is_core, parents, np.int32(NO_GROUP))
-            state = scope, roots, groups_of_nodes(rows, roots), parents
-            search_leaves("Joining core rows", join_cores, rows, rows, reach, *state)
-            flatten(parents)
-
-        # Clusters are numbered by their first core row, and a border row takes the least in reach.
-        roots = np.where(is_core, parents, np.int32(NO_GROUP))
-        firsts = np.full(len(roots), n, np.int32)
-        number_clusters(roots, rows.order, firsts)
-        found = np.flatnonzero(firsts < n)
-        numbers = np.full(
-            len(roots) - NO_GROUP, NO_GROUP, np.int32
-        )  # `NO_GROUP` indexes the spare end
-        numbers[found[firsts[found].argsort()]] = np.arange(len(found))
-        clusters = numbers.take(roots)
-        borders = np.where(is_core | (totals == 1 if weights is None else False), NOISE, UNLABELLED)
-        borders = self._lowered(rows, reach, clusters, borders.astype(np.int32))
-        return rows.restored(np.maximum(borders, clusters)), rows.restored(is_core)
+        return dense_regions(self._rows, float(self._geometry.reduce(eps)), enough, weights)
 
     def least_label(self, queries: Floats, eps: float, labels: Integers) -> Integers:
         asking, reach = self._sorted(queries), float(self._geometry.reduce(eps))
@@ -115,7 +71,7 @@ class TreeNeighbours:
             np.where(labels < 0, NO_GROUP, labels).astype(np.int32), NO_GROUP
         )
         wanted = np.full(len(asking.tree.exact), UNLABELLED, np.int32)
-        return asking.restored(self._lowered(asking, reach, clusters, wanted))
+        return asking.restored(lowered_labels(asking, self._rows, reach, clusters, wanted))
 
     def spanning_tree(self, min_samples: int, alpha: float) -> SpanningTree:
         reduce, restore = self._geometry.reduce, self._geometry.restore
@@ -127,12 +83,3 @@ class TreeNeighbours:
     def _sorted(self, queries: Any) -> SortedRows:
         dense = queries if isinstance(queries, np.ndarray) else queries.toarray()
         return build_tree(self._geometry.embed(dense), self._geometry.norm, self._rows.frame)
-
-    def _lowered(
-        self, asking: SortedRows, reach: float, clusters: Integers, labels: Integers
-    ) -> Integers:
-        labels[asking.tree.size :] = NOISE
-        state = clusters, groups_of_nodes(self._rows, clusters), labels
-        search_leaves("Labelling rows", label_borders, asking, self._rows, reach, *state)
-        labels[labels == UNLABELLED] = NOISE
-        return labels

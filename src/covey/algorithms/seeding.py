@@ -1,4 +1,4 @@
-"""Greedy k-means++ (Arthur and Vassilvitskii, "k-means++: the advantages of careful seeding", 2007).
+"""Greedy k-means++ (Arthur and Vassilvitskii, "The advantages of careful seeding", 2007).
 
 Random numbers are used as scikit-learn uses them, so that a seed gives the same centres.
 """

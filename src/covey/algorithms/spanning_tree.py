@@ -34,7 +34,7 @@ _ROWS_PER_PIECE = 1 << 15
 
 
 class SpanningTree(NamedTuple):
-    """Pairs of int32 row numbers with their `lengths`, shortest first, and each row's core distance."""
+    """Pairs of int32 rows with their `lengths`, shortest first, and each row's core distance."""
 
     edges: Integers
     lengths: Floats
@@ -89,10 +89,17 @@ def spanning_tree(rows: SortedRows, min_samples: int = 1, stretch: float = 1.0) 
 
 
 def _search(
-    queries: Tree, tree: Tree, search: Search, first: int, stop: int, *round_state: object
+    queries: Tree,
+    tree: Tree,
+    search: Search,
+    first: int,
+    stop: int,
+    forest: Forest,
+    node_groups: Integers,
+    bounds: Floats,
 ) -> None:
     held, tightened = np.full(_SLOTS, NO_GROUP, np.int32), np.empty(_SLOTS)
-    offer_searched(queries, tree, search, first, stop, *round_state, held, tightened)
+    offer_searched(queries, tree, search, first, stop, forest, node_groups, bounds, held, tightened)
 
 
 def linkage_of(edges: Integers, lengths: Floats) -> Floats:

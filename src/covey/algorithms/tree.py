@@ -63,7 +63,7 @@ class SortedRows(NamedTuple):
 
 
 def build_tree(points: Floats, norm: int, frame: Frame | None = None) -> SortedRows:
-    """Sort float64 points into a tree. To search one tree from another, give it the same `frame`."""
+    """Sort float64 points into a tree. Trees that search each other share a `frame`."""
     points = frozen(points)
     n, d = points.shape
     frame = frame or frame_for(points)
@@ -139,7 +139,7 @@ def _boxes(tiles: Floats) -> tuple[Floats, Floats, Integers]:
 def search_leaves(
     task: str, step: Callable[..., object], queries: SortedRows, targets: SortedRows, *args: Any
 ) -> None:
-    """Call the kernel `step(queries, targets, search, first, stop, *args)` over all query leaves."""
+    """Call the kernel `step(queries, targets, search, first, stop, *args)` on all leaves."""
     by_work = max(1, _MOST_WORK // (LEAF * targets.tree.exact.size))
     wide = targets.tree.exact.shape[1] * targets.leaves > _FEWEST_LEAVES * _AMPLE_PIECES
     fewest = 1 if wide else _FEWEST_LEAVES

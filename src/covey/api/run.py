@@ -21,6 +21,7 @@ def cluster(
     *,
     k: ClusterCounts = None,
     algorithm: str = "auto",
+    eps: float | None = None,
     use: Names = None,
     ignore: Names = None,
     compare: Names = None,
@@ -43,9 +44,13 @@ def cluster(
     k : int, range or (int, int), optional
         The number of clusters, or the numbers to choose among. A pair includes both its ends.
         By default, 2 to 12, or fewer for a small table.
-    algorithm : {"auto", "kmeans", "gmm", "ward"}
+    algorithm : {"auto", "kmeans", "gmm", "ward", "dbscan", "hdbscan"}
         "auto" uses k-means. "gmm" fits Gaussian mixtures, which suit long or unequal clusters.
         "ward" cuts one hierarchy, so the clusters for a larger k lie within those for a smaller.
+        "dbscan" and "hdbscan" follow any shape, and label stray rows -1.
+    eps : float, optional
+        How close prepared rows must be to be neighbours in DBSCAN, which it selects if `algorithm`
+        is "auto". HDBSCAN keeps clusters that are closer than this together.
     use : str or list of str, optional
         Cluster on these columns only.
     ignore : str or list of str, optional
@@ -87,7 +92,7 @@ def cluster(
     request = Request(
         ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
         PrepareOptions(use, ignore, compare, roles, weights, scale),
-        checked_search(algorithm, k, seed),
+        checked_search(algorithm, k, seed, eps),
     )
     with thread_limit(n_jobs):
         announce("Reading the table")

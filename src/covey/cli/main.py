@@ -62,7 +62,12 @@ def run(
         str | None,
         _option("Search", "N|A-B", "The number of clusters, or a range such as 2-8.", "--k", "-k"),
     ] = None,
-    algorithm: Annotated[str, _option("Search", "NAME", "auto, kmeans, gmm or ward.")] = "auto",
+    algorithm: Annotated[
+        str, _option("Search", "NAME", "auto, kmeans, gmm, ward, dbscan or hdbscan.")
+    ] = "auto",
+    eps: Annotated[
+        float | None, _option("Search", "DISTANCE", "How close prepared rows are to be neighbours.")
+    ] = None,
     seed: Annotated[int, _option("Search", "N", "The same seed gives the same result.")] = 0,
     n_jobs: Annotated[
         int | None, _option("Search", "N", "Threads to use. By default, all cores.")
@@ -114,7 +119,7 @@ def run(
     request = Request(
         ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
         PrepareOptions(use or None, ignore, compare, _pairs("--role", role), weights, scale),
-        checked_search(algorithm, _cluster_counts(k), seed),
+        checked_search(algorithm, _cluster_counts(k), seed, eps),
     )
     with terminal.showing_progress(quiet=quiet), thread_limit(n_jobs):
         announce("Reading the table")

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from covey.algorithms.dbscan import dbscan, eps_from, k_distances, place_rows
-from covey.estimators.inputs import points_to_apply, points_to_fit, weights_of
+from covey.estimators.inputs import as_matrix, points_to_apply, points_to_fit, weights_of
 from covey.estimators.neighbourhoods import (
     SEARCH_RULES,
-    as_matrix,
     check_distances,
     neighbours_of,
 )
@@ -131,8 +130,8 @@ class DBSCAN(ClusterMixin, BaseEstimator):
         self._neighbours = None if precomputed else neighbours
         self.labels_, self.eps_, self.k_distances_ = self._fit.labels.copy(), eps, curve
         self.core_sample_indices_ = cores = np.flatnonzero(self._fit.is_core)
-        is_dense = isinstance(points, np.ndarray)
-        self.components_ = np.take(points, cores, axis=0) if is_dense else as_matrix(points)[cores]
+        X = as_matrix(points)
+        self.components_ = X.take(cores, axis=0) if isinstance(X, np.ndarray) else X[cores]
         return self
 
     def fit_predict(

@@ -11,9 +11,9 @@ from covey.algorithms.hdbscan import Selection, cut_at, hdbscan, place_rows
 from covey.algorithms.spanning_tree import SpanningTree
 from covey.errors import CoveyError
 from covey.estimators.hdbscan_input import finite_rows, symmetric_distances
+from covey.estimators.inputs import as_matrix
 from covey.estimators.neighbourhoods import (
     SEARCH_RULES,
-    as_matrix,
     check_distances,
     measure,
     neighbours_of,
@@ -165,8 +165,8 @@ class HDBSCAN(ClusterMixin, BaseEstimator):
                 raise CoveyError(f"n_samples={n} while HDBSCAN requires more than one sample.")
             if min_samples > n:
                 raise CoveyError(
-                    f"min_samples ({min_samples}) must be at most the number of samples in X ({n}). "
-                    "Lower it, or min_cluster_size, which is its default."
+                    f"min_samples ({min_samples}) must be at most the number of samples in X "
+                    f"({n}). Lower it, or min_cluster_size, which is its default."
                 )
             treeless = (
                 self.algorithm == "brute"
@@ -232,8 +232,10 @@ class HDBSCAN(ClusterMixin, BaseEstimator):
                 "lambda_val": 1 / np.concatenate([tree.births[1:], tree.exits]),
                 "child_size": np.concatenate([tree.sizes[1:], np.ones(len(tree.homes), np.intp)]),
             }
-        records = np.rec.fromarrays(list(fields.values()), names=",".join(fields))
-        return np.asarray(records)[np.lexsort((fields["lambda_val"], fields["parent"]))]
+        records = np.empty(len(fields["child"]), [(name, v.dtype) for name, v in fields.items()])
+        for name, values in fields.items():
+            records[name] = values
+        return records[np.lexsort((fields["lambda_val"], fields["parent"]))]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "labels_")
@@ -246,8 +248,9 @@ class HDBSCAN(ClusterMixin, BaseEstimator):
         return tags
 
     def _store_centres(self, points: Points, params: dict[str, Any]) -> None:
-        for name, centre in [("centroid", _centroid), ("medoid", _medoid)]:
-            vars(self).pop(f"{name}s_", None)
+        kinds: dict[str, Callable[..., Floats]] = {"centroid": _centroid, "medoid": _medoid}
+        for name, centre in kinds.items():
+            self.__dict__.pop(f"{name}s_", None)
             if self.store_centers in (name, "both"):
                 X, fit = as_matrix(points), self._fit
                 order = fit.labels.argsort(kind="stable")

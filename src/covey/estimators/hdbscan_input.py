@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from covey.errors import CoveyError
-from covey.estimators.inputs import points_to_apply, points_to_fit
-from covey.estimators.neighbourhoods import as_matrix, check_distances
+from covey.estimators.inputs import as_matrix, points_to_apply, points_to_fit
+from covey.estimators.neighbourhoods import check_distances
 from covey.runtime.gate import Integers, NotFiniteError, Points, SparseRows, admit, as_points
 
 # scikit-learn's labels for such rows.
@@ -22,7 +22,7 @@ _SIDE = 256
 def finite_rows(
     estimator: Any, X: Any, *, fitting: bool, distances: bool = False
 ) -> tuple[Points, Integers]:
-    """The finite rows, and for every row 0, `INFINITE` or `MISSING`. `distances` may be infinite."""
+    """The finite rows, and for each row 0, `INFINITE` or `MISSING`. Distances may be infinite."""
     try:
         points = (
             points_to_fit(estimator, X) if fitting else points_to_apply(estimator, X, "labels_")
@@ -62,7 +62,7 @@ def symmetric_distances(estimator: Any, X: Any) -> tuple[Points, Integers]:
         )
     if not symmetric:
         raise CoveyError(
-            "The precomputed distance matrix is expected to be symmetric, however its values differ "
-            "from its transpose's. Make the distance from a to b equal that from b to a."
+            "The precomputed distance matrix is expected to be symmetric, however it differs "
+            "from its transpose. Make the distance from a to b equal that from b to a."
         )
     return points, marks

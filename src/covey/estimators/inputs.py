@@ -5,12 +5,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from covey.errors import CoveyError
-from covey.runtime.gate import LARGEST_VALUE, Floats, Points, admit
+from covey.runtime.gate import LARGEST_VALUE, Floats, Points, SparseRows, admit
 
 # The gate has the better messages for bad values and for no rows.
 _CONVERSION = {
@@ -69,6 +70,13 @@ def _converted(estimator: Any, X: Any, *, sparse: bool, reset: bool) -> Points:
             estimator, X, reset=reset, accept_sparse=sparse and "csr", **_CONVERSION
         )
     return admit(array, columns=getattr(X, "columns", None))
+
+
+def as_matrix(points: Points) -> Any:
+    """An array, or a SciPy matrix for sparse rows."""
+    if not isinstance(points, SparseRows):
+        return points
+    return csr_array((points.values, points.columns.view(np.int32), points.starts), points.shape)
 
 
 def weights_of(sample_weight: Any, n: int, *, negative: bool = False) -> Floats:

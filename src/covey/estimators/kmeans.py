@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -20,7 +19,7 @@ from covey.algorithms.centres import centre_distances, inertia_around, nearest_c
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.sketching import dense_row
 from covey.errors import CoveyError
-from covey.estimators.inputs import points_of, points_to_apply, points_to_fit, weights_of
+from covey.estimators.inputs import as_matrix, points_of, points_to_apply, points_to_fit, weights_of
 from covey.estimators.parameters import (
     ARRAY,
     FLAG,
@@ -33,7 +32,7 @@ from covey.estimators.parameters import (
     random_state_for,
     whole,
 )
-from covey.runtime.gate import Floats, Integers, Points, SparseRows
+from covey.runtime.gate import Floats, Integers, Points
 
 _RULES = {
     "n_clusters": whole(1),
@@ -202,12 +201,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     ) -> Floats:
         """A stack of centres, one set for each start."""
         starts = _CRUDE_STARTS if self.n_init == "auto" else int(self.n_init)
+        sets: list[Any]
         if isinstance(self.init, str):
             sets = [self._random_rows(points, weights, random_state) for _ in range(starts)]
         elif callable(self.init):
-            X = points
-            if isinstance(points, SparseRows):
-                X = csr_array((points.values, points.columns, points.starts), points.shape)
+            X = as_matrix(points)
             if not isinstance(self.random_state, np.random.RandomState | None):
                 # The function may itself fit a model, which would reseed the thread's generator.
                 random_state = copy.deepcopy(random_state)

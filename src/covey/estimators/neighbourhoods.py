@@ -4,14 +4,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from covey.algorithms.geometry import Geometry, geometry_of
 from covey.algorithms.graph_neighbours import GraphNeighbours
 from covey.algorithms.matrix_neighbours import MatrixNeighbours
 from covey.algorithms.neighbours import Neighbours, TreeNeighbours
 from covey.errors import CoveyError
-from covey.estimators.inputs import blaming_the_input
+from covey.estimators.inputs import as_matrix, blaming_the_input
 from covey.estimators.parameters import FUNCTION, NONE, Rule, either, one_of, whole
 from covey.runtime.gate import Floats, Points, SparseRows
 
@@ -22,13 +21,6 @@ SEARCH_RULES = {
     "algorithm": one_of("auto", "ball_tree", "kd_tree", "brute"),
     "leaf_size": whole(1),
 }
-
-
-def as_matrix(points: Points) -> Any:
-    """An array, or a SciPy matrix for sparse rows."""
-    if not isinstance(points, SparseRows):
-        return points
-    return csr_array((points.values, points.columns.view(np.int32), points.starts), points.shape)
 
 
 def fast_geometry(points: Points, metric: Any, params: dict[str, Any]) -> Geometry | None:

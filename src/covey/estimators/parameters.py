@@ -37,14 +37,14 @@ def one_of(*options: str) -> Rule:
 
 def whole(least: int) -> Rule:
     return Rule(
-        lambda value: isinstance(value, (int, Integral)) and value >= least,
+        lambda value: isinstance(value, (int, Integral)) and int(value) >= least,
         f"a whole number of at least {least}",
     )
 
 
 def number(least: float) -> Rule:
     return Rule(
-        lambda value: isinstance(value, (float, Real)) and least <= value < np.inf,
+        lambda value: isinstance(value, (float, Real)) and least <= float(value) < np.inf,
         f"a number of at least {least}",
     )
 
@@ -60,7 +60,9 @@ ARRAY = Rule(
     "an array",
 )
 SEED = either(
-    Rule(lambda value: isinstance(value, Integral) and 0 <= value < 2**32, "from 0 to 2**32 - 1"),
+    Rule(
+        lambda value: isinstance(value, Integral) and 0 <= int(value) < 2**32, "from 0 to 2**32 - 1"
+    ),
     NONE,
     Rule(lambda value: isinstance(value, np.random.RandomState), "a numpy.random.RandomState"),
 )

@@ -22,8 +22,8 @@ _CONTINUE, _SPLIT, _FALLEN = range(3)
 class CondensedTree(NamedTuple):
     """Clusters, numbered from the root down, and where each row leaves them. All are heights.
 
-    A cluster appears at `births` and has lost its last own row, or split, by `deaths`. Row `i` falls
-    out of cluster `homes[i]` at `exits[i]`. Stability is in density, which is one over height.
+    A cluster appears at `births` and has lost its last own row, or split, by `deaths`. Row `i`
+    falls out of cluster `homes[i]` at `exits[i]`. Stability is in density: one over height.
     """
 
     parents: Integers
@@ -93,8 +93,8 @@ def weigh_clusters(
 ) -> None:
     """Mark as `worthy` the clusters that are as stable as any choice among their descendants.
 
-    None is larger than `largest`. `below` starts at zero. `floors` starts as the deaths, and ends as
-    the lowest height under each cluster.
+    None is larger than `largest`. `below` starts at zero. `floors` starts as the deaths, and ends
+    as the lowest height under each cluster.
     """
     keep_loops()
     for cluster in range(len(below) - 1, -1, -1):

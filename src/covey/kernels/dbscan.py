@@ -1,12 +1,14 @@
 """The three searches of DBSCAN: count neighbours, join core rows, and label the rest.
 
-None stores a list of neighbours, and each stops as soon as more of them could change nothing.
+Each stops as soon as more neighbours could change nothing, and only a row's first few are stored.
 """
+
+from typing import Any
 
 from numba import uintp
 
 from covey.kernels.instructions import LANES
-from covey.kernels.masks import bits_of, lowest_bit, popcount
+from covey.kernels.masks import bits_of, lowest_bit
 from covey.kernels.nearest import home_bits, round_of_leaves
 from covey.kernels.search import (
     DONE,
@@ -28,9 +30,6 @@ from covey.kernels.vectors import keep_loops, load, vector_like
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.jit import kernel
 
-# How far `join_cores` looks from a leaf.
-WITHIN, NEXT_DOOR, EVERYWHERE = range(3)
-
 
 @kernel
 def count_neighbours(
@@ -43,8 +42,13 @@ def count_neighbours(
     weights: Floats,
     enough: float,
     totals: Floats,
+    seen: Integers,
+    listed: Integers,
 ) -> None:
-    """Add up the weights within `reach` of each row, until they are `enough`. No weights mean 1."""
+    """Add up the weights within `reach` of each row, until they are `enough`. No weights mean 1.
+
+    `seen` starts at zero and counts the neighbours, the first of which are `listed`.
+    """
     keep_loops()
     bits = home_bits(enough if enough < tree.size else 1)
     for leaf in range(first, stop):
@@ -64,16 +68,32 @@ def count_neighbours(
                     r, hits = search.picks[p], candidates(tree, other, search, p)
                     if not hits:
                         continue
-                    total = totals[uintp(start + r)]
+                    i = uintp(start + r)
+                    total, found = totals[i], seen[i]
                     while hits and total < enough:
                         j = other * LEAF + lowest_bit(hits)
                         hits &= hits - 1
                         if distance(tree.norm, tree.exact, start + r, tree.exact, j) <= reach:
                             total += weights[uintp(j)] if len(weights) else 1.0
-                    totals[uintp(start + r)] = total
+                            if found < listed.shape[1]:
+                                listed[i, uintp(found)] = j
+                            found += 1
+                    totals[i], seen[i] = total, found
                     if total >= enough:
                         search.limits[r] = DONE
                         wanting -= 1
+
+
+@kernel
+def join_listed(
+    is_core: Any, seen: Integers, listed: Integers, parents: Integers, first: int, stop: int
+) -> None:
+    """Join each core row to the core rows in its list."""
+    keep_loops()
+    for i in range(uintp(first), uintp(stop)):
+        for place in range(min(seen[i], listed.shape[1]) if is_core[i] else 0):
+            if is_core[uintp(listed[i, place])]:
+                union(parents, i, listed[i, place])
 
 
 @kernel
@@ -84,66 +104,73 @@ def join_cores(
     first: int,
     stop: int,
     reach: float,
-    scope: int,
+    passive: int,
     groups: Integers,
     node_groups: Integers,
     parents: Integers,
 ) -> None:
-    """Join the core rows within `reach` of each other, looking as far as `scope` says.
+    """Join the core rows within `reach` of each other. Those in the `passive` group do not search.
 
-    `groups` has each core row's root as it was before this pass, and `NO_GROUP` for other rows.
+    If that is `NO_GROUP`, each leaf tries only the one before it. `groups` has each core row's root
+    as it was before this pass, and `NO_GROUP` for other rows.
     """
     keep_loops()
     for leaf in range(first, stop):
         start, ours = leaf * LEAF, node_groups[leaf]
-        if ours == NO_GROUP:
+        if ours in (passive, NO_GROUP):
             continue
         for r in range(LEAF):
-            is_core = groups[uintp(start + r)] != NO_GROUP
-            search.limits[r] = limit_for(tree, start + r, reach) if is_core else DONE
-        if scope == EVERYWHERE:
+            waits = groups[uintp(start + r)] == NO_GROUP or groups[uintp(start + r)] == passive
+            search.limits[r] = DONE if waits else limit_for(tree, start + r, reach)
+        count, search.lists[0, 0] = int(leaf > 0), leaf - 1
+        if passive != NO_GROUP:
             limit, skipped = widest_limit(search), NO_GROUP if ours == MIXED else ours
             count = near_leaves(
                 queries, leaf, tree, search.lists, DONE, limit, node_groups, skipped
             )
-        else:
-            count, search.lists[0, 0] = int(leaf >= scope), leaf - scope
         for at in range(count):
             other = search.lists[0, at]
-            if scope == EVERYWHERE and other >= leaf - 1:
-                break
             theirs = node_groups[other]
             whole = ours != MIXED and theirs != MIXED
-            if theirs == NO_GROUP or (whole and find(parents, ours) == find(parents, theirs)):
+            # A later leaf will come looking for this one, unless its rows may be passive.
+            if theirs == NO_GROUP or (other > leaf and theirs != MIXED and theirs != passive):
                 continue
-            # Within a leaf, rows are taken in the order they are reached, and each only once.
-            unreached, waiting = outsiders(groups, other, NO_GROUP), 0
-            picked = screen(queries, leaf, tree, other, search)
-            cores = unreached
-            for turn in range(picked):
-                p = turn
-                if scope == WITHIN:
-                    waiting = waiting or unreached & -unreached
-                    unreached &= ~waiting
-                    p = popcount(cores & ((waiting & -waiting) - 1))
-                    waiting &= waiting - 1
-                i = start + search.picks[uintp(p)]
-                hits = candidates(tree, other, search, uintp(p)) & unreached
-                if hits and scope != WITHIN:
+            if whole and find(parents, ours) == find(parents, theirs):
+                continue
+            for p in range(screen(queries, leaf, tree, other, search)):
+                i, hits = start + search.picks[p], candidates(tree, other, search, p)
+                if hits:
                     hits &= outsiders(groups, other, groups[uintp(i)])
                 joined = False
                 while hits:
-                    bit, j = hits & -hits, other * LEAF + lowest_bit(hits)
-                    hits ^= bit
+                    j = other * LEAF + lowest_bit(hits)
+                    hits &= hits - 1
                     if distance(tree.norm, tree.exact, i, tree.exact, j) <= reach:
                         union(parents, i, j)
+                        hits &= outsiders(groups, other, groups[uintp(j)])
                         joined = True
-                        if scope == WITHIN:
-                            unreached, waiting = unreached ^ bit, waiting | bit
-                        else:
-                            hits &= outsiders(groups, other, groups[uintp(j)])
-                if (joined and whole) or not unreached:
+                if joined and whole:
                     break
+
+
+@kernel
+def label_listed(
+    clusters: Integers, seen: Integers, listed: Integers, unlabelled: int, labels: Integers
+) -> None:
+    """Give each row in no cluster the least one in its list, if that is whole, or `unlabelled`.
+
+    Other rows get -1, as does a row whose list has no cluster.
+    """
+    keep_loops()
+    for i in range(len(labels)):
+        least = unlabelled
+        for place in range(
+            seen[i] if clusters[i] == NO_GROUP and seen[i] <= listed.shape[1] else 0
+        ):
+            cluster = clusters[uintp(listed[i, place])]
+            least = cluster if NO_GROUP < cluster < least else least
+        must_search = clusters[i] == NO_GROUP and seen[i] > listed.shape[1]
+        labels[i] = least if least < unlabelled or must_search else -1
 
 
 @kernel
@@ -158,7 +185,7 @@ def label_borders(
     node_groups: Integers,
     labels: Integers,
 ) -> None:
-    """Lower each query's label to the least group within `reach`. Negative labels are left alone."""
+    """Lower each query's label to the least group within `reach`. Negative labels stay."""
     keep_loops()
     for leaf in range(first, stop):
         start = leaf * LEAF
@@ -191,7 +218,7 @@ def label_borders(
 
 @kernel
 def expand_clusters(
-    starts: Integers, neighbours: Integers, is_core: Integers, labels: Integers, stack: Integers
+    starts: Integers, neighbours: Integers, is_core: Any, labels: Integers, stack: Integers
 ) -> None:
     """Label a graph of neighbourhoods as the textbook does. `labels` start at -1."""
     label = 0

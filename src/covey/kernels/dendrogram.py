@@ -11,7 +11,7 @@ from covey.runtime.jit import kernel
 def link_edges(
     edges: Integers, lengths: Floats, parents: Integers, nodes: Integers, linkage: Floats
 ) -> None:
-    """Merge along `edges`, which are sorted by length. Each merge keeps its edge's two sides in order.
+    """Merge along `edges`, sorted by length. Each merge keeps its edge's two sides in order.
 
     `parents` and `nodes` are int32, and start as the numbers of the rows.
     """

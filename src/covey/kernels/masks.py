@@ -98,13 +98,3 @@ def bits_of(_: Any, mask: Any) -> Any:
         return _bits(builder, builder.extract_value(args[0], 0), _I64)
 
     return types.int64(mask), emit
-
-
-@intrinsic
-def popcount(_: Any, bits: Any) -> Any:
-    """How many bits are set."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ctpop(args[0])
-
-    return types.int64(types.int64), emit

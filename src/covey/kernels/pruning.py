@@ -193,7 +193,7 @@ def _settle(
     start: int,
     r: int,
 ) -> None:
-    """Settle a close call, by measuring every centre of every group that is still in the running."""
+    """Settle a close call, by measuring every centre of every group still in the running."""
     i, bits, k = start + r, centres.group_bits, len(centres.exact)
     label = 0
     reach, least, beside = bounds.upper[i] * GROW, math.inf, math.inf

@@ -7,9 +7,10 @@ on each. Screening never misses a pair, and `distance` settles the few that it l
 from typing import Any, NamedTuple
 
 from numba import float32, types, uintp
-from numba.extending import overload
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 
-from covey.kernels.instructions import HEIGHT, LANES
+from covey.kernels.instructions import HEIGHT, LANES, Vectors, address, shuffle
 from covey.kernels.masks import append_lanes, bits_of, store_masks
 from covey.kernels.reductions import lane_of
 from covey.kernels.rows import exact_distance
@@ -20,6 +21,7 @@ from covey.kernels.vectors import (
     column,
     keep_loops,
     load,
+    loader,
     maximum,
     multiply_add,
     store,
@@ -41,6 +43,8 @@ _ORDERED_COLUMNS = 16
 # Leaves are visited in rounds, nearest first, so that the limits shrink early: a leaf's own
 # subtree, then those within this share of the widest limit, then the rest.
 ROUNDS, _CLOSE = 3, 0.05
+
+_load_limits = loader(width=LEAF)
 
 
 class Search(NamedTuple):
@@ -69,7 +73,7 @@ def distance(norm: int, points: Floats, i: int, others: Floats, j: int) -> float
 
 @inline
 def limit_for(tree: Tree, i: int, reach: float) -> float:
-    """The screen's limit that lets through everything within the reduced distance `reach` of `i`."""
+    """The screen's limit that lets through all within the reduced distance `reach` of `i`."""
     limit = reach * tree.factor + tree.slack[uintp(i)]
     return float32(limit) if limit < FAR else FAR
 
@@ -89,19 +93,62 @@ def round_limit(search: Search, turn: int) -> float:
 
 
 @inline
-def _gaps(norm: int, lows: Floats, highs: Floats, t: int, boxes: Tree, leaf: int) -> Any:
-    """The reduced distances from the boxes, or points, of tile `t` to the box of a leaf."""
+def _widened(norm: int, total: Any, lows: Any, highs: Any, low: float, high: float) -> Any:
+    """Add to `total` the gaps, in one column, from the ranges in vectors to one other range."""
+    gap = maximum(maximum(lows - high, -(highs - low)), 0)
+    if norm == EUCLIDEAN:
+        return multiply_add(gap, gap, total)
+    return total + gap if norm == MANHATTAN else maximum(total, gap)
+
+
+@inline
+def _box_gaps(tree: Tree, t: int, boxes: Tree, leaf: int) -> Any:
+    """The reduced distances from the boxes of tile `t` to the box of a leaf."""
     tile, lane = uintp(leaf) // uintp(LANES), uintp(leaf) % uintp(LANES)
-    total = vector_like(lows, 0)
-    for c in range(lows.shape[1]):
-        above = load(lows, (t, c, 0)) - boxes.highs[tile, c, lane]
-        below = vector_like(lows, boxes.lows[tile, c, lane]) - load(highs, (t, c, 0))
-        gap = maximum(maximum(above, below), 0)
-        if norm == EUCLIDEAN:
-            total = multiply_add(gap, gap, total)
-        else:
-            total = total + gap if norm == MANHATTAN else maximum(total, gap)
+    total = vector_like(tree.lows, 0)
+    for c in range(tree.lows.shape[1]):
+        lows, highs = load(tree.lows, (t, c, 0)), load(tree.highs, (t, c, 0))
+        total = _widened(
+            tree.norm, total, lows, highs, boxes.lows[tile, c, lane], boxes.highs[tile, c, lane]
+        )
     return total
+
+
+@inline
+def _row_gaps(queries: Tree, leaf: int, tree: Tree, other: int) -> Any:
+    """The reduced distances from all the rows of a leaf, in one long vector, to another's box."""
+    tile, lane = uintp(other) // uintp(LANES), uintp(other) % uintp(LANES)
+    total = _load_leaf(queries.tiles, (leaf * (LEAF // LANES), 0, 0)) * 0
+    for c in range(tree.lows.shape[1]):
+        values = _load_leaf(queries.tiles, (leaf * (LEAF // LANES), c, 0))
+        total = _widened(
+            tree.norm, total, values, values, tree.lows[tile, c, lane], tree.highs[tile, c, lane]
+        )
+    return total
+
+
+@intrinsic
+def _load_leaf(_: Any, array: Any, index: Any) -> Any:
+    """One vector of `LEAF` lanes, from `array[index]` and the same place in the next tiles."""
+    kind, part = Vectors(array.dtype, 1, LEAF), Vectors(array.dtype).register
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = builder.bitcast(address(context, builder, signature.args, args), part.as_pointer())
+        step = cgutils.unpack_tuple(
+            builder, context.make_array(array)(context, builder, args[0]).shape
+        )[1]
+        parts = [
+            builder.load(builder.gep(start, [builder.mul(step, step.type(t))]), align=1)
+            for t in range(LEAF // LANES)
+        ]
+        while len(parts) > 1:
+            parts = [
+                shuffle(builder, a, b, range(2 * a.type.count))
+                for a, b in zip(parts[::2], parts[1::2], strict=True)
+            ]
+        return cgutils.pack_array(builder, parts)
+
+    return kind(array, index), emit
 
 
 @phase
@@ -115,7 +162,7 @@ def near_leaves(
     node_groups: Integers,
     group: int,
 ) -> int:
-    """List in `lists[0]` the leaves whose gap from a query leaf is over `beyond` and within `limit`.
+    """List in `lists[0]` the leaves whose gap from a query leaf is over `beyond`, up to `limit`.
 
     The list is in order. If there are `node_groups`, nodes in `group` or in none are passed over.
     """
@@ -127,7 +174,7 @@ def near_leaves(
         for p in range(count):
             node = lists[uintp((level + 1) & 1), p]
             t = tree.levels[level] + node
-            gaps = _gaps(tree.norm, tree.lows, tree.highs, t, queries, leaf)
+            gaps = _box_gaps(tree, t, queries, leaf)
             near = (gaps <= limit) & (vector_like(tree.lows, DONE if level else beyond) < gaps)
             if len(node_groups):
                 theirs = load(node_groups, t * LANES)
@@ -161,11 +208,9 @@ def screen(queries: Tree, leaf: int, tree: Tree, other: int, search: Search) -> 
     `search.picks` gets their places in the leaf. `candidates` then tells whom each may be near.
     """
     limits, picks, masks, _ = search
-    count = 0
-    for r in range(0, LEAF, LANES):
-        t = leaf * (LEAF // LANES) + r // LANES
-        gaps = _gaps(tree.norm, queries.tiles, queries.tiles, t, tree, other)
-        count += append_lanes(picks, count, gaps <= load(limits, r), r)
+    count = append_lanes(
+        picks, 0, _row_gaps(queries, leaf, tree, other) <= _load_limits(limits, 0), 0
+    )
     store(picks, count, vector_like(picks, 0))
     for p in range(0, count, HEIGHT):
         for t in range(LEAF // LANES):
@@ -193,7 +238,7 @@ def find_homes(queries: Tree, tree: Tree, homes: Integers) -> None:
     for leaf in range(len(homes)):
         node = 0
         for level in range(len(tree.levels) - 2, -1, -1):
-            gaps = _gaps(tree.norm, tree.lows, tree.highs, tree.levels[level] + node, queries, leaf)
+            gaps = _box_gaps(tree, tree.levels[level] + node, queries, leaf)
             nearest = 0
             for lane in range(1, LANES):
                 nearest = lane if lane_of(gaps, lane) < lane_of(gaps, nearest) else nearest

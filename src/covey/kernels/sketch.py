@@ -8,7 +8,7 @@ stored lengths gives an upper bound. Whatever those bounds leave open is settled
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uintp
@@ -19,7 +19,7 @@ from covey.runtime.gate import Floats, Integers, Points
 from covey.runtime.jit import kernel
 
 # Stands for infinity, which would turn to NaN when it is tagged. Sketched values stay below 2**41.
-FAR = np.float32(1e37)
+FAR: Any = np.float32(1e37)
 
 # Added to upper bounds on squared distances, to cover products that underflow.
 TINY = np.float32(1e-30)

@@ -5,7 +5,7 @@ A tile holds one vector's worth of points column by column, so `tiles[t, c]` is 
 one instruction. The result is a panel, with a row for each row and a lane for each point.
 
 Every measure is called as `measure(points, rows, tiles, t)`, where `points` has the tiles' number
-type. `rows` is the first of `HEIGHT` consecutive rows, or `(picks, index)` for the rows numbered from
+type. `rows` is the first of `HEIGHT` consecutive rows, or `(picks, index)` for those numbered from
 `picks[index]` on. All must exist, so dense points are padded; sparse ones repeat their last row.
 
 `products` also takes `SparseRows`, and packed rows, which halve the memory and the instructions.

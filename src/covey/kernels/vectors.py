@@ -49,10 +49,12 @@ def keep_loops(_: Any) -> Any:
     return types.none(), emit
 
 
-def _loading(dtype: Any = None) -> Any:
+def loader(dtype: Any = None, width: int | None = None) -> Any:
+    """Make a function that loads a vector, widened to `dtype` or of a set `width`."""
+
     @intrinsic
     def load(_: Any, array: Any, index: Any) -> Any:
-        kind = Vectors(dtype or array.dtype)
+        kind = Vectors(dtype or array.dtype, 1, width)
         stored = Vectors(array.dtype, 1, kind.width).register
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -69,8 +71,8 @@ def _loading(dtype: Any = None) -> Any:
 
 # `load(array, index)` is the vector that starts at `array[index]`. `load_doubles` widens it to
 # float64.
-load = _loading()
-load_doubles = _loading(dtype=types.float64)
+load = loader()
+load_doubles = loader(dtype=types.float64)
 
 
 @intrinsic
@@ -154,7 +156,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any], dtype: Any = None) -> Any:
-    """Teach Numba `function`, whose last operand may be a scalar. `dtype` overrides the result's."""
+    """Teach Numba `function`, whose last operand may be a scalar. `dtype` is the result's."""
 
     def shape_of(*operands: Any) -> Vectors | None:
         shaped = [kind for kind in operands if isinstance(kind, Vectors)]
@@ -209,6 +211,7 @@ _lanewise(
     operator.add, 2, lambda builder, a, b: (builder.fadd if _is_float(a) else builder.add)(a, b)
 )
 _lanewise(operator.sub, 2, ir.IRBuilder.fsub)
+_lanewise(operator.neg, 1, ir.IRBuilder.fneg)
 _lanewise(operator.mul, 2, ir.IRBuilder.fmul)
 _lanewise(operator.truediv, 2, ir.IRBuilder.fdiv)
 _lanewise(operator.and_, 2, ir.IRBuilder.and_)

@@ -12,7 +12,13 @@ CAVEAT = (
     "these are natural ones."
 )
 
-_ALGORITHMS = {"kmeans": "k-means", "gmm": "a Gaussian mixture", "ward": "Ward's method"}
+_ALGORITHMS = {
+    "kmeans": "k-means",
+    "gmm": "a Gaussian mixture",
+    "ward": "Ward's method",
+    "dbscan": "DBSCAN",
+    "hdbscan": "HDBSCAN",
+}
 
 # Kaufman and Rousseeuw's customary bounds for a reasonable and for a weak silhouette.
 _APART, _TOUCHING = 0.5, 0.25

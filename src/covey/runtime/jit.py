@@ -24,7 +24,7 @@ def kernel(function: Function) -> Function:
 
 
 def phase(function: Function) -> Function:
-    """Compile a function that only kernels call, apart from them, so that it has its own registers."""
+    """Compile a function that only kernels call, apart from them, with registers of its own."""
     return numba.njit(**_OPTIONS, no_cpython_wrapper=True)(function)
 
 

@@ -22,6 +22,7 @@ class Request:
         wishes, asked = plain(check_options(self.preparing, table)), self.search.asked
         wishes["roles"] |= {name: "<".join(order) for name, order in wishes.pop("orders").items()}
         k = asked and ([asked[0], asked[-1]] if len(asked) > 1 else asked[0])
-        given = {"k": k, "algorithm": self.search.algorithm} | wishes | plain(self.reading)
+        given = {"k": k, "algorithm": self.search.algorithm, "eps": self.search.eps}
+        given |= wishes | plain(self.reading)
         changed = {name: value for name, value in given.items() if value not in _DEFAULTS}
         return changed | {"seed": self.search.seed}

@@ -1,7 +1,7 @@
-"""What the user asked to be searched: the algorithm, the numbers of clusters and the seed."""
+"""What the user asked to be searched: the algorithm, the numbers of clusters, seed and eps."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Search:
     algorithm: str
     asked: range | None
     seed: int
+    eps: float | None = None
 
     @property
     def most_clusters(self) -> int:
@@ -51,11 +52,19 @@ class Search:
         return np.random.RandomState([self.seed, *purpose])
 
 
-def checked_search(algorithm: str, k: ClusterCounts, seed: int) -> Search:
+def checked_search(algorithm: str, k: ClusterCounts, seed: int, eps: float | None = None) -> Search:
     """The search that these arguments of `covey.cluster` describe."""
     if not _is_whole(seed) or not 0 <= seed < 2**32:
         raise CoveyError(f"seed is {seed!r}. Give a whole number from 0 to {2**32 - 1}.")
-    return Search(algorithm, None if k is None else _as_range(k), int(seed))
+    if eps is not None:
+        if not isinstance(eps, Real) or not 0 < float(eps) < np.inf:
+            raise CoveyError(f"eps is {eps!r}. Give a distance above 0, or leave it out.")
+        algorithm, eps = "dbscan" if algorithm == "auto" else algorithm, float(eps)
+        if algorithm not in ("dbscan", "hdbscan"):
+            raise CoveyError(f'eps is for dbscan and hdbscan. Leave it out for "{algorithm}".')
+        if algorithm == "dbscan" and k is not None:
+            raise CoveyError("With DBSCAN, eps settles the number of clusters. Give eps or k.")
+    return Search(algorithm, None if k is None else _as_range(k), int(seed), eps)
 
 
 def _as_range(k: int | range | tuple[int, int]) -> range:

@@ -1,6 +1,7 @@
 """The stages in order: prepare, propose, choose, assign, describe."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from covey.workflow.describe import describe
 from covey.workflow.prepare import Preparation, prepare
 from covey.workflow.prepare.order import Places
 from covey.workflow.propose import proposers_for
+from covey.workflow.propose.density import propose_dbscan_within
 from covey.workflow.request import Request
 from covey.workflow.rows import PreparedRows
 from covey.workflow.sampling import distinct_rows, with_far_off_rows
@@ -49,7 +51,10 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
 
     distinct = len(distinct_rows(sample))
     counts = search.cluster_counts(table.rows, distinct)
-    candidates = [found for propose in proposers for found in propose(sample, counts, search)]
+    if search.algorithm == "dbscan" and search.eps:
+        candidates = [propose_dbscan_within(search.eps, sample, rows)]
+    else:
+        candidates = [found for propose in proposers for found in propose(sample, counts, search)]
     winner, choice = choose(candidates, sample, table.rows, distinct)
 
     assigner = winner.finish(rows)
@@ -69,7 +74,7 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
         warnings=(*preparation.warnings, *_warnings(choice)),
         notes=tuple(table.notes),
         columns=preparation.columns,
-        choice=choice,
+        choice=replace(choice, k=assigner.k),
         silhouette=description.silhouette,
         comparisons=description.comparisons,
         profiled_rows=description.profiled_rows,

@@ -88,6 +88,7 @@ class Choice:
 
     algorithm: str
     k: int
+    parameters: dict[str, float]
     at_edge: bool
     reason: str
     tried: tuple[Trial, ...]

@@ -2,6 +2,7 @@
 
 from covey.workflow.assign.assigner import Assigner, Assignment
 from covey.workflow.assign.centres import Centres
+from covey.workflow.assign.exemplars import Exemplars
 from covey.workflow.assign.members import Members
 from covey.workflow.assign.mixture import Components
 from covey.workflow.assign.segmentation import Segmentation, assign_batches
@@ -12,5 +13,6 @@ __all__ = ["ASSIGNERS", "Assigner", "Assignment", "Segmentation", "assign_batche
 ASSIGNERS: dict[str, type[Assigner]] = {
     Centres.kind: Centres,
     Components.kind: Components,
+    Exemplars.kind: Exemplars,
     Members.kind: Members,
 }

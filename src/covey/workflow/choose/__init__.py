@@ -1,6 +1,6 @@
 """Score every candidate on the sample, pick one, and say why."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -34,8 +34,9 @@ def choose(
     return candidates[best], Choice(
         algorithm=winner.algorithm,
         k=winner.k,
+        parameters=dict(candidates[best].parameters),
         at_edge=len(counts) > 1 and could_go_on,
-        reason=_reason(winner, tried),
+        reason=_reason(winner, tried, candidates[best].parameters),
         tried=tuple(tried),
         rows=len(sample),
         sampled=len(sample) < table_rows,
@@ -55,8 +56,11 @@ def _trial(candidate: Candidate, sample: Floats, icl: float, *, chosen: bool) ->
     )
 
 
-def _reason(winner: Trial, tried: Sequence[Trial]) -> str:
+def _reason(winner: Trial, tried: Sequence[Trial], parameters: Mapping[str, float]) -> str:
     others = [trial for trial in tried if not trial.chosen]
+    if not others and parameters:
+        settings = " and ".join(f"{name} {value:.3g}" for name, value in parameters.items())
+        return f"The number of clusters follows from where the rows are dense, with {settings}."
     if not others:
         return f"Only k = {winner.k} was tried."
     second, counts = max(others, key=lambda trial: trial.icl), [trial.k for trial in tried]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from covey.errors import CoveyError
 from covey.runtime.gate import Floats
 from covey.workflow.propose.candidate import Candidate
+from covey.workflow.propose.density import propose_dbscan, propose_hdbscan
 from covey.workflow.propose.kmeans import propose_kmeans
 from covey.workflow.propose.mixture import propose_mixtures
 from covey.workflow.propose.ward import propose_ward
@@ -18,6 +19,8 @@ Proposer = Callable[[Floats, Sequence[int], Search], Iterable[Candidate]]
 PROPOSERS: dict[str, Proposer] = {
     "kmeans": propose_kmeans,
     "gmm": propose_mixtures,
+    "dbscan": propose_dbscan,
+    "hdbscan": propose_hdbscan,
     "ward": propose_ward,
 }
 

@@ -1,6 +1,6 @@
 """What every algorithm offers to the choice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from covey.runtime.gate import Integers
@@ -12,12 +12,13 @@ class Candidate(NamedTuple):
     """A partition of the sample, with labels from 0 that are all in use, and -1 for noise.
 
     `finish` is called on the winner alone. It may read all the rows, and returns the assigner
-    that labels them.
+    that labels them. `parameters` are the settings other than k that the algorithm was run with.
     """
 
     algorithm: str
     labels: Integers
     finish: Callable[[PreparedRows], Assigner]
+    parameters: Mapping[str, float] = {}
 
     @property
     def k(self) -> int:
