@@ -18,10 +18,15 @@ def start(X, k, spread, blocks=None):
     return mixture_of_labels(blocks or local_blocks(X, k), labels, X[:k], spread)
 
 
-@given(st.integers(12, 300), st.integers(1, 27), st.integers(1, 5), st.sampled_from(SHAPES))
+@given(
+    st.integers(12, 300),
+    st.sampled_from([1, 2, 5, 8, 9, 27, 70]),
+    st.integers(1, 5),
+    st.sampled_from(SHAPES),
+)
 def test_an_iteration_is_the_textbooks(n, d, k, shape):
     rng = np.random.default_rng([n, d, k])
-    X, spread = rng.normal(size=(n, d)) @ rng.normal(size=(d, d)), Spread(shape, 0.1)
+    X, spread = rng.normal(size=(n, d)) @ rng.normal(size=(d, d)) / d**0.5, Spread(shape, 0.1)
     first = naive.maximise(X, np.eye(k)[np.arange(n) % k], shape, 0.1)
     shares, densities = naive.expect(X, *first)
     second = naive.maximise(X, shares, shape, 0.1)

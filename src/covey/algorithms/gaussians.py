@@ -6,16 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from covey.kernels.gaussians import Gaussians, share_rows
-from covey.kernels.instructions import DOUBLE_LANES, HEIGHT
+from covey.kernels.gaussians import CHUNK, Gaussians, share_rows
+from covey.kernels.instructions import HEIGHT
 from covey.kernels.tiles import whole_panels
+from covey.kernels.vectors import aligned_empty
 from covey.runtime.gate import Floats, Integers, frozen
 from covey.runtime.threads import map_threads, split
 
 Shape = Literal["full", "tied", "diag", "spherical"]
-
-# Rows are laid out as tiles this many at a time, few enough to stay in the nearest cache.
-_TILED_ROWS = 64
 
 # A run's rows and shares are about this many values, which stay in the cache between two kernels.
 _RUN_VALUES = 1 << 17
@@ -27,6 +25,11 @@ _AMPLE_BLOCKS = 16
 
 # The exponential and the bookkeeping of a row and a component cost as much as this many products.
 _PAIR_OVERHEAD = 64
+
+
+def staggered(width: int) -> int:
+    """`width`, padded to an odd number of cache lines, so a column's do not evict each other."""
+    return whole_panels(width) | HEIGHT
 
 
 class Mixture(NamedTuple):
@@ -52,8 +55,7 @@ class Mixture(NamedTuple):
         """The form that kernels take."""
         d = self.means.shape[1]
         if self.factors.ndim == 3:
-            # With an odd number of panels a row, a column's cache lines do not evict each other.
-            factors = np.zeros((len(self.factors), d, whole_panels(d) | HEIGHT))
+            factors = np.zeros((len(self.factors), d, staggered(d)))
             factors[:, :, :d] = self.factors
             diagonals = factors.diagonal(0, 1, 2)
         else:
@@ -77,25 +79,28 @@ class Posterior(NamedTuple):
     labels: Floats
 
 
-def mixture_spans(n: int, d: int, k: int) -> list[slice]:
+def mixture_spans(X: Floats, k: int, full: bool) -> list[slice]:
     """The rows of each block. They depend on the shape of the work, never on the threads."""
-    row_work = k * (d * d + _PAIR_OVERHEAD)
+    n, d = X.shape
+    moment_rows = d if full else 1
+    row_work = k * (moment_rows * d + _PAIR_OVERHEAD)
     rows = min(max(_LEAST_WORK // row_work, -(-n // _AMPLE_BLOCKS)), _MOST_WORK // row_work)
-    return split(n, max(rows, 4 * k * d, _TILED_ROWS), _TILED_ROWS)
+    # A block has more rows than its moments have, so they never outweigh the data.
+    return split(n, max(rows, 2 * k * moment_rows, CHUNK), CHUNK)
 
 
 def runs_of(block: Floats, k: int) -> Iterator[tuple[slice, Floats]]:
     """Cut a block into runs of rows in float64, the only type that the kernels are compiled for."""
     n, d = block.shape
-    for span in split(n, max(_RUN_VALUES // (k + d), _TILED_ROWS), _TILED_ROWS):
+    for span in split(n, max(_RUN_VALUES // (k + d), CHUNK), CHUNK):
         yield span, frozen(block[span].astype(np.float64, copy=False))
 
 
 def posterior_of(run: Floats, gaussians: Gaussians) -> Posterior:
     """The E step, on one run of rows."""
     (n, d), k = run.shape, len(gaussians.means)
-    found = np.empty((k + 3, whole_panels(n) | HEIGHT))
-    share_rows(run, gaussians, np.empty((_TILED_ROWS // DOUBLE_LANES, d, DOUBLE_LANES)), found)
+    found = np.empty((k + 3, staggered(-(-n // CHUNK) * CHUNK)))
+    share_rows(run, gaussians, aligned_empty((d, staggered(CHUNK)), np.float64), found)
     return Posterior(found, found[-2, :n], found[-1, :n])
 
 
@@ -122,5 +127,5 @@ def _fill(answers: Any, field: str, X: Floats, mixture: Mixture) -> Any:
             found = getattr(posterior_of(run, gaussians), field)
             answers[block][span] = found if found.ndim == 1 else found[:k, : len(run)].T
 
-    map_threads(fill, mixture_spans(len(X), X.shape[1], k))
+    map_threads(fill, mixture_spans(X, k, mixture.factors.ndim == 3))
     return answers

@@ -55,9 +55,9 @@ class MixtureFit(NamedTuple):
     converged: bool
 
 
-def local_blocks(X: Floats, k: int) -> Blocks[MixtureBlock]:
-    """The rows of `X`, uncopied, in blocks that suit `k` components."""
-    spans = mixture_spans(len(X), X.shape[1], k)
+def local_blocks(X: Floats, k: int, full: bool = True) -> Blocks[MixtureBlock]:
+    """The rows of `X`, uncopied, in blocks that suit `k` components and their covariances."""
+    spans = mixture_spans(X, k, full)
     return LocalBlocks([MixtureBlock(X[span], span.start) for span in spans])
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from covey.algorithms.gaussians import posterior_of, runs_of
+from covey.algorithms.gaussians import posterior_of, runs_of, staggered
 from covey.kernels.gaussians import Gaussians
 from covey.kernels.instructions import DOUBLE_LANES, HEIGHT
 from covey.kernels.moments import Moments, Workspace, add_moments
@@ -62,12 +62,12 @@ class _Tally:
         products = np.zeros((k, width * full, width))
         self.moments = Moments(np.zeros(k), np.zeros((k, width)), np.zeros((k, width)), products)
         self._space = Workspace(
-            np.zeros((_CHUNK_ROWS, width | HEIGHT)),
+            np.zeros((_CHUNK_ROWS, staggered(d))),
             np.empty(_CHUNK_ROWS, np.uint32),
             np.empty(_CHUNK_ROWS),
             np.empty((width // DOUBLE_LANES, _CHUNK_ROWS, DOUBLE_LANES)),
             np.zeros((width // HEIGHT, _CHUNK_ROWS, HEIGHT)),
-            np.empty((HEIGHT, DOUBLE_LANES)),
+            np.empty(HEIGHT * DOUBLE_LANES),
         )
 
     def add(self, run: Floats, shares: Floats) -> None:

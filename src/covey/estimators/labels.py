@@ -53,7 +53,7 @@ def coded(labels: Any, name: str, rows: int | None = None) -> Coded:
     if values.dtype.kind == "f" and not (finite := np.isfinite(values)).all():
         row = int(finite.argmin())
         raise _unlabelled(name, "NaN" if np.isnan(values[row]) else "infinity", row)
-    if values.dtype.kind == "O":
+    if values.dtype.kind in "OSTU":
         return _coded_objects(values, name)
     if values.dtype.kind in "iu" and len(values):
         low, high = int(values.min()), int(values.max())
@@ -64,8 +64,8 @@ def coded(labels: Any, name: str, rows: int | None = None) -> Coded:
     return Coded(*np.unique(values, return_inverse=True))
 
 
-def _coded_objects(values: NDArray[np.object_], name: str) -> Coded:
-    """Hash the labels, since sorting Python's objects is slow."""
+def _coded_objects(values: NDArray[Any], name: str) -> Coded:
+    """Hash the labels, since sorting text and objects is slow."""
     labels = values.tolist()
     try:
         names = sorted(set(labels))

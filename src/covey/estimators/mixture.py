@@ -152,8 +152,11 @@ class GaussianMixture(DensityMixin, BaseEstimator):
                 f"n_samples = {n}: X has only {n} sample(s). Add rows or ask for fewer components."
             )
         given = given_start(self.weights_init, self.means_init, self.precisions_init, shape, k, d)
-        blocks, spread = local_blocks(points, k), Spread(shape, float(self.reg_covar))
-        random_state = random_state_for(self.random_state)
+        spread = Spread(shape, float(self.reg_covar))
+        blocks, random_state = (
+            local_blocks(points, k, spread.full),
+            random_state_for(self.random_state),
+        )
 
         def start() -> Mixture:
             if len(given) == len(Mixture._fields):

@@ -11,6 +11,7 @@ from numba import uintp
 from covey.kernels.exponential import exponential
 from covey.kernels.instructions import DOUBLE_LANES, HEIGHT
 from covey.kernels.reductions import lane_sums
+from covey.kernels.slabs import SLAB, load_panel
 from covey.kernels.vectors import (
     column,
     keep_loops,
@@ -25,6 +26,9 @@ from covey.kernels.vectors import (
 )
 from covey.runtime.gate import Floats
 from covey.runtime.jit import kernel, phase
+
+# Rows are measured this many at a time: whole slabs, and few enough to stay in the nearest cache.
+CHUNK = 64
 
 # Squared distances stop here, so that a row too far from every Gaussian still has shares.
 _FARTHEST = 1e300
@@ -47,49 +51,51 @@ class Gaussians(NamedTuple):
 
 
 @kernel
-def share_rows(rows: Floats, gaussians: Gaussians, tiles: Floats, posterior: Floats) -> None:
-    """Write a column of `posterior` for each row, as many at a time as `tiles` holds.
+def share_rows(rows: Floats, gaussians: Gaussians, columns: Floats, posterior: Floats) -> None:
+    """Write a column of `posterior` for each row. `columns` has room for a chunk, transposed.
 
     It has each Gaussian's share, a spare value, the log density and the likeliest Gaussian.
-    It is long enough for whole tiles.
+    It is long enough for whole chunks.
     """
     keep_loops()
-    (n, d), k = rows.shape, len(gaussians.means)
-    for first in range(0, n, len(tiles) * DOUBLE_LANES):
-        count = min(len(tiles), -(-(n - first) // DOUBLE_LANES))
-        for i in range(count * DOUBLE_LANES):
-            row, t, lane = uintp(min(first + i, n - 1)), i // DOUBLE_LANES, i % DOUBLE_LANES
+    (n, d), (means, factors, peaks) = rows.shape, gaussians
+    for first in range(0, n, CHUNK):
+        for i in range(CHUNK):
             for c in range(d):
-                tiles[uintp(t), c, uintp(lane)] = rows[row, c]
-        for j in range(k):
-            _measure(tiles, count, gaussians, j, posterior, first)
-        _normalise(gaussians.peaks, posterior, first, first + count * DOUBLE_LANES)
+                columns[c, i] = rows[uintp(min(first + i, n - 1)), c]
+        for j in range(len(means)):
+            factor, squares = factors[j % len(factors)], posterior[j, first:]
+            if factor.shape[1] == 1:
+                _measure_diagonal(columns, means[j], factor, squares)
+            else:
+                _measure_triangular(columns, means[j], factor, squares)
+        _normalise(peaks, posterior, first, first + CHUNK)
 
 
 @phase
-def _measure(
-    tiles: Floats, count: int, gaussians: Gaussians, j: int, posterior: Floats, first: int
-) -> None:
-    """Write the squared Mahalanobis distances from `count` tiles to Gaussian `j`."""
+def _measure_diagonal(columns: Floats, mean: Floats, factor: Floats, squares: Floats) -> None:
+    """Write a chunk's squared Mahalanobis distances. A panel holds one column of many rows."""
     keep_loops()
-    means, factors, _ = gaussians
-    d, own, j = means.shape[1], uintp(j % len(factors)), uintp(j)
-    if factors.shape[2] == 1:
-        for t in range(count):
-            squares = vector_like(tiles, 0)
-            for c in range(d):
-                whitened = (load(tiles, (t, c, 0)) - means[j, c]) * factors[own, c, 0]
-                squares = multiply_add(whitened, whitened, squares)
-            store(posterior, (j, first + t * DOUBLE_LANES), squares)
-        return
-    for axis in range(0, d, HEIGHT):
-        for t in range(count):
-            panel = panel_like(tiles, 0)
-            for c in range(min(axis + HEIGHT, d)):
-                offsets = load(tiles, (t, c, 0)) - means[j, c]
-                panel = multiply_add(column(factors, (own, c, axis)), offsets, panel)
-            place, squares = (j, first + t * DOUBLE_LANES), lane_sums(panel * panel)
-            store(posterior, place, squares + load(posterior, place) if axis else squares)
+    for i in range(0, CHUNK, SLAB):
+        sums = panel_like(columns, 0)
+        for c in range(len(mean)):
+            whitened = (load_panel(columns, (c, i)) - mean[c]) * factor[c, 0]
+            sums = multiply_add(whitened, whitened, sums)
+        store(squares, i, sums)
+
+
+@phase
+def _measure_triangular(columns: Floats, mean: Floats, factor: Floats, squares: Floats) -> None:
+    """The same for correlated columns. A panel holds `HEIGHT` whitened columns of a few rows."""
+    keep_loops()
+    for axis in range(0, len(mean), HEIGHT):
+        for i in range(0, CHUNK, DOUBLE_LANES):
+            whitened = panel_like(columns, 0)
+            for c in range(min(axis + HEIGHT, len(mean))):
+                offsets = load(columns, (c, i)) - mean[c]
+                whitened = multiply_add(column(factor, (c, axis)), offsets, whitened)
+            sums = lane_sums(whitened * whitened)
+            store(squares, i, sums + load(squares, i) if axis else sums)
 
 
 @phase

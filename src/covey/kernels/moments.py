@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numba import uintp
 
 from covey.kernels.instructions import DOUBLE_LANES, HEIGHT
+from covey.kernels.slabs import SLAB, load_panel
 from covey.kernels.vectors import (
     column,
     keep_loops,
@@ -68,10 +69,13 @@ def add_moments(
                 count += uintp(share > _NEGLIGIBLE_SHARE)
                 mass += share
             moments.counts[j] += mass
-            if count:
-                _add_offsets(space, count, d, anchors, moments, j)
             if count and moments.products.size:
+                _add_offsets(space, count, range(0, d, DOUBLE_LANES), anchors, moments, j)
                 _add_products(space, count, d, moments.products, j)
+            elif count:
+                wide = d - d % SLAB
+                _add_wide_offsets(space, count, wide, anchors, moments, j)
+                _add_offsets(space, count, range(wide, d, DOUBLE_LANES), anchors, moments, j)
 
 
 @inline
@@ -81,11 +85,12 @@ def _add(array: Floats, index: tuple[int, ...], vector: Floats) -> None:
 
 @phase
 def _add_offsets(
-    space: Workspace, count: int, d: int, anchors: Floats, moments: Moments, j: int
+    space: Workspace, count: int, starts: range, anchors: Floats, moments: Moments, j: int
 ) -> None:
+    """Add the sums and squares of the vectors of columns at `starts`, and keep the offsets."""
     keep_loops()
     rows, picks, shares, offsets, weighted, _ = space
-    for c in range(0, d, DOUBLE_LANES):
+    for c in starts:
         anchor, sums, squares = load(anchors, (j, c)), vector_like(rows, 0), vector_like(rows, 0)
         for i in range(count):
             offset = load(rows, (picks[i], c)) - anchor
@@ -98,6 +103,22 @@ def _add_offsets(
 
 
 @phase
+def _add_wide_offsets(
+    space: Workspace, count: int, d: int, anchors: Floats, moments: Moments, j: int
+) -> None:
+    """Add the sums and squares of `d` columns, a panel at a time, where no products follow."""
+    keep_loops()
+    for c in range(0, d, SLAB):
+        sums, squares = load_panel(moments.sums, (j, c)), load_panel(moments.squares, (j, c))
+        for i in range(count):
+            offset = load_panel(space.rows, (space.picks[i], c)) - load_panel(anchors, (j, c))
+            part = offset * space.shares[i]
+            sums, squares = sums + part, multiply_add(part, offset, squares)
+        store(moments.sums, (j, c), sums)
+        store(moments.squares, (j, c), squares)
+
+
+@phase
 def _add_products(space: Workspace, count: int, d: int, products: Floats, j: int) -> None:
     keep_loops()
     offsets, weighted = space.offsets, space.weighted
@@ -107,6 +128,6 @@ def _add_products(space: Workspace, count: int, d: int, products: Floats, j: int
             for i in range(count):
                 across = load(offsets, (c // DOUBLE_LANES, i, 0))
                 panel = multiply_add(column(weighted, (r // HEIGHT, i, 0)), across, panel)
-            store(space.panel, (0, 0), panel)
+            store(space.panel, 0, panel)
             for row in range(HEIGHT):
-                _add(products, (j, r + row, c), load(space.panel, (row, 0)))
+                _add(products, (j, r + row, c), load(space.panel, row * DOUBLE_LANES))
