@@ -48,7 +48,7 @@ def merge_condensed(distances: Floats, n: int, method: int) -> MergeLog:
 
 
 def merge_points(points: Floats, norm: int, method: int, *, rooted: bool) -> MergeLog:
-    """Merge float64 points by their reduced distance in a norm, or if `rooted`, by its square root."""
+    """Merge float64 points by their reduced distance in a norm, or if `rooted`, by its root."""
     return _merge(_NO_DISTANCES, points, norm, rooted, method)
 
 
