@@ -247,3 +247,31 @@ def test_reading_in_pieces_changes_nothing(read, monkeypatch, european):
         np.testing.assert_array_equal(pieced.numbers(name), whole.numbers(name))
     for name in ("id", "note"):
         assert pieced.cells.columns[name].to_list() == whole.cells.columns[name].to_list()
+
+
+@pytest.mark.parametrize("piece_bytes", [40, 1 << 22])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("shop", ["Marché", '"Marché,\nLe"', 'Le 5" Marché'])
+def test_rows_that_end_early_are_named(read, monkeypatch, piece_bytes, line_end, shop):
+    monkeypatch.setattr(delimited, "_PIECE_BYTES", piece_bytes)
+    content = CLEAN.replace(",80.25", "").replace(",250", ",\n").replace(",17\n", "")
+    table = read(content.replace("Marché", shop).replace("\n", line_end))
+    assert table.rows == 6
+    assert table.notes[-1].startswith("Rows 3 and 8 have fewer cells")
+
+
+@pytest.mark.parametrize(
+    "content", [CLEAN, CLEAN.replace("visits", "visits,"), CLEAN + "\nSource: the tills\n"]
+)
+def test_a_blank_last_cell_is_not_a_short_row(read, content):
+    assert "fewer cells" not in " ".join(read(content.replace(",250", ",")).notes)
+
+
+def test_a_comment_as_wide_as_the_table_is_not_its_header(read):
+    table = read("# Exported by Ann, Ben, Cy, and Di\n" + CLEAN)
+    assert table.columns == ("shop", "city", "sales", "visits")
+    assert table.rows == 6
+
+
+def test_a_first_row_with_words_for_its_numbers_is_data(read):
+    assert read(f"{HEADER}\nKiosk,Zürich,tbd,tbd\n{BODY}").rows == 7

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from covey.errors import CoveyError
 from covey.runtime.threads import map_threads
@@ -138,6 +139,23 @@ def read_piece(
         decimal_comma=decimal_comma,
         missing_columns="insert",
     )
+
+
+def short_rows(text: DelimitedText, width: int) -> NDArray[np.intp]:
+    """The places of the rows that have fewer than `width` cells."""
+    return np.flatnonzero(np.concatenate(map_threads(_are_short, pieces(text), text, width)))
+
+
+def _are_short(span: slice, text: DelimitedText, width: int) -> NDArray[np.bool_]:
+    separator = byte_separator(text.separator).encode()
+    lines = text.body[span].removesuffix(b"\n") + b"\n"
+    rows = lines.count(b"\n")
+    if b'"' not in lines and lines.count(separator) == rows * (text.width - 1):
+        return np.zeros(rows, bool)
+    # Polars reads an absent cell as it does an empty one, so an added cell marks each row's end.
+    marked = lines.replace(b"\r\n", b"\n").replace(b"\n", separator + b"end\n")
+    piece = read_piece(slice(None), replace(text, body=marked, width=text.width + 1))
+    return piece[:, width:].select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
 
 
 def _read_body(text: DelimitedText, names: list[str], decimal: str | None) -> Grid:

@@ -57,11 +57,19 @@ def find_layout(head: Sequence[Sequence[str]]) -> Layout:
     above = [row for row in range(min(limit, HEAD_ROWS // 2)) if named[row] > valued[row]]
     above = [row for row in above if row in wide] or [row for row in above if row + 1 == wide[0]]
     if above and (counts[above].max() > 1 or filled[data].any(axis=0).sum() <= 2):
-        header = int(
-            max(above, key=lambda row: (named[row], counts[row], _starts_block(counts, row)))
-        )
+
+        def fitness(row: int) -> tuple[int, int, bool, int]:
+            is_comment = grid[row, 0].startswith("# ")
+            return named[row], counts[row], not is_comment, _starts_block(counts, row)
+
+        def holds_units(row: int) -> bool:
+            # A row that shares a category with the data is data, whatever stands for its numbers.
+            shared = (grid[data[data > row]] == grid[row]).any(axis=0) & words[row] & ~measures
+            return row in above and not valued[row] and not shared.any()
+
+        header = int(max(above, key=fitness))
         start = header + 1
-        while (start in above and not valued[start]) or _is_underline(grid[start : start + 1]):
+        while (start < len(grid) and holds_units(start)) or _is_underline(grid[start : start + 1]):
             start += 1
         return Layout(header, start)
     first = int(wide[0])

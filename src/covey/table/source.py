@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from covey.errors import CoveyError
 from covey.table.cells import Batch, Cells
+from covey.table.delimited import short_rows
 from covey.table.files import read_bytes
 from covey.table.formats import ReadOptions, read_file
 from covey.table.frames import read_object
@@ -123,8 +124,8 @@ def _set_aside_other_rows(
     columns = {key: cells for key, cells in grid.columns.items() if not _is_margin(key, cells)}
     height = len(next(iter(columns.values()), ()))
     if not height:
-        held = "a header but no rows" if columns and name else "no rows"
-        raise CoveyError(f"There is {held} in {source}. Give a row for each thing to group.")
+        held = "is a header but no rows" if columns and name else "are no rows"
+        raise CoveyError(f"There {held} in {source}. Give a row for each thing to group.")
     _check_cell_sizes(columns, first_row, source)
     cells = Cells(columns, source, decimal, orders=grid.orders)
     if isinstance(origin, DelimitedText):
@@ -145,6 +146,8 @@ def _set_aside_other_rows(
     if header_row is None and not isinstance(origin, Frame):
         notes.append(f"There is no header in {source}, so its columns are column_1 and so on.")
     notes += [_note(first_row + places, kind) for kind, places in other.items() if len(places)]
+    if isinstance(origin, DelimitedText):
+        notes += _short_row_notes(origin, list(grid.columns), cells, is_data, first_row)
     skipped = len(titles) + height - rows
     whole = Batch(cells, range(rows))
     return Table(name, path, whole, is_data, first_row, skipped, grid.bare, tuple(notes), origin)
@@ -171,14 +174,33 @@ def _check_cell_sizes(columns: dict[str, pl.Series], first_row: int, source: str
                 raise oversized_cell(first_row + oversized[0], source)
 
 
+def _short_row_notes(
+    text: DelimitedText, names: list[str], cells: Cells, is_data: NDArray[np.bool_], first_row: int
+) -> list[str]:
+    """A note on data rows that end early, since a lost cell shifts those after it."""
+    name, last = list(cells.columns.items())[-1]
+    if not (last.has_nulls() or (last.dtype.is_float() and last.is_nan().any())):
+        return []
+    short = short_rows(text, names.index(name) + 1)
+    if not len(rows := first_row + short[is_data[short]]):
+        return []
+    subject = f"Row {rows[0]} has" if len(rows) == 1 else f"Rows {_listed(rows)} have"
+    return [
+        f"{subject} fewer cells than the table has columns, so the last columns count as blank. "
+        "Check that no cell is missing from the middle."
+    ]
+
+
 def _note(rows: NDArray[np.intp], kind: str) -> str:
     if len(rows) == 1:
         return f"Row {rows[0]} is {kind}, and is not clustered."
-    if len(rows) > 2 and rows[-1] - rows[0] == len(rows) - 1:
-        listed = f"{rows[0]} to {rows[-1]}"
-    elif len(rows) <= 5:
-        listed = f"{', '.join(map(str, rows[:-1]))} and {rows[-1]}"
-    else:
-        listed = f"{', '.join(map(str, rows[:4]))} and {len(rows) - 4:,} more"
     plural = kind.removeprefix("a ") + "s" if kind.startswith("a ") else kind
-    return f"Rows {listed} are {plural}, and are not clustered."
+    return f"Rows {_listed(rows)} are {plural}, and are not clustered."
+
+
+def _listed(rows: NDArray[np.intp]) -> str:
+    if len(rows) > 2 and rows[-1] - rows[0] == len(rows) - 1:
+        return f"{rows[0]} to {rows[-1]}"
+    if len(rows) <= 5:
+        return f"{', '.join(map(str, rows[:-1]))} and {rows[-1]}"
+    return f"{', '.join(map(str, rows[:4]))} and {len(rows) - 4:,} more"
