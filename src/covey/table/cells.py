@@ -71,7 +71,7 @@ class Cells:
             return self
 
         def strip() -> Cells:
-            return replace(self, columns={name: column.str.strip_chars().str.strip_suffix(unit)})
+            return replace(self, columns={name: numbers.without_unit(column, unit)})
 
         return self.remember((name, "unit", unit), strip)
 

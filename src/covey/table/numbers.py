@@ -37,7 +37,10 @@ def _pattern(mark: str) -> str:
 
 PATTERNS = {mark: _pattern(mark) for mark in OTHER_MARK}
 
-_WITH_UNIT = r"^\s*-?[0-9][0-9.,]*\s*([^\s0-9.,][^\s0-9]{0,9})\s*$"
+_WITH_UNIT = r"^\s*-?[0-9][0-9.,]*\s*([^\s0-9.,][^\s0-9]{0,9}|[ck]?m[23]|ft[23])\s*$"
+
+# After fewer letters an s makes another unit, as in m and ms.
+_PLURAL = r"(\p{L}{2})s$"
 
 # Codes rather than quantities: padded with zeros, or with more digits than a float holds.
 CODE_PATTERN = r"^\s*(?:0[0-9]{3,}|[0-9]{16,})\s*$"
@@ -71,7 +74,14 @@ def as_floats(text: pl.Series, numbers: Numbers) -> pl.Series:
 def shared_unit(text: pl.Series) -> str:
     """The unit that follows the number in every filled cell, as in 12 kg, or else ""."""
     units = text.filter(~is_missing(text)).str.extract(_WITH_UNIT).unique()
-    return units[0] or "" if len(units) == 1 else ""
+    if len(units := units.str.replace(_PLURAL, "${1}").unique()) != 1:
+        return ""
+    return units[0] or ""
+
+
+def without_unit(text: pl.Series, unit: str) -> pl.Series:
+    """The cells with the unit, or its plural, taken off."""
+    return text.str.strip_chars().str.replace(_PLURAL, "${1}").str.strip_suffix(unit)
 
 
 def shown_mark(text: pl.Series) -> str | None:

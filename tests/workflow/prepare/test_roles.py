@@ -75,6 +75,22 @@ CASES = [
     ("a", drawn(7, 7, 7, None), "constant"),
     ("a", drawn(1, 2, None, "n/a", "-"), "mostly empty"),
     ("a", drawn(None), "mostly empty"),
+    *[
+        (name, drawn(*range(20_011, 90_000, 997)), "number")
+        for name in ("revenue_to_date", "Spend year to date", "income_by_zip", "orders per user id")
+    ],
+    *[
+        (name, drawn(*range(2_000_011, 9_000_000, 99_991)), "identifier")
+        for name in ("ZIP_CD", "billingzip", "zipcode_billing", "Postleitzahl", "area code")
+    ],
+    *[
+        (name, drawn(*range(2_000_011, 9_000_000, 99_991)), "identifier")
+        for name in ("phone_home", "EmpNo", "cust_cd", "movieid", "MRN", "created_by_id")
+    ],
+    ("valid_to_date", drawn(20240105, 20230101, 20220909), "date"),
+    ("a", each("{} m2", np.arange(ROWS) * 3 + 20), "number"),
+    ("a", drawn("1 year", *each("{} years", range(2, 30))), "number"),
+    ("a", drawn("1 m", *each("{} ms", range(2, 30))), "category"),
 ]
 
 
@@ -104,6 +120,10 @@ def test_any_column_can_be_compared(name, values, role):
         ([*RNG.integers(1, 60, 230), *[998] * 5, *[999] * 5], 10),
         ([*RNG.integers(1, 60, 239), -9999], 1),
         ([*RNG.integers(1, 60, 230) * 2.54, *[999 * 2.54] * 10], 10),
+        ([*[0, 1] * 115, *[-999] * 10], 10),
+        ([*[0, 1, 2] * 76, *[99] * 12], 12),
+        ([*range(230), *[-999] * 5, *[-99] * 5], 10),
+        (drawn(0, 10, 99), 0),
         (drawn(199, 299, 349, 499, 999), 0),
         (drawn(-1, 0, 1, 2, 3, 4), 0),
         (drawn(*range(900, 1000)), 0),

@@ -10,6 +10,9 @@ from covey.table.numbers import Numbers
 # A code is evident only beside real values that vary.
 _FEWEST_REAL_VALUES = 4
 
+# Beside fewer, such as 0 and 1, it must be nines and lie this many times their range away.
+_FAR = 20
+
 
 def find_missing_codes(distinct: Numbers, counts: NDArray[np.intp]) -> tuple[float, ...]:
     """The values at either end that lie apart from the rest, and repeat or look like codes.
@@ -20,7 +23,7 @@ def find_missing_codes(distinct: Numbers, counts: NDArray[np.intp]) -> tuple[flo
     # Surveys use runs of codes, as in 997, 998 and 999, or -9 and -8.
     for low, high in ((3, 3), (2, 2), (3, 0), (0, 3), (2, 0), (0, 2), (1, 1), (1, 0), (0, 1)):
         stop = len(distinct) - high
-        if stop - low < _FEWEST_REAL_VALUES:
+        if stop - low < 2:
             continue
         real = distinct[low:stop]
         ends = [end for end in (slice(low), slice(stop, None)) if len(distinct[end])]
@@ -35,7 +38,10 @@ def _are_codes(codes: Numbers, count: int, real: Numbers) -> bool:
     code = codes[np.abs(codes).argmax()]
     nines = _is_nines(code)
     if len(codes) > 1 and not (nines and code % 10 and (np.diff(codes) <= 2).all()):
-        return False
+        # Unrelated codes, such as -999 and -99, must be ones that no price could be.
+        return bool(all(_is_nines(each) and each <= -99 for each in codes) and gap > span / 5)
+    if len(real) < _FEWEST_REAL_VALUES:
+        return bool(nines and abs(code) >= 99 and gap > _FAR * span and _are_small(real))
     if code < 0 <= real[0]:
         # The only negative value: but not -1 beside 0, 1, 2, where it may be one more step.
         step = np.median(np.diff(real[:20]))
@@ -60,6 +66,11 @@ def _is_nines(value: float) -> bool:
 
 def _is_price(value: float) -> bool:
     return value > 20 and f"{value:.12g}".endswith("9")
+
+
+def _are_small(values: Numbers) -> bool:
+    """Whether they are counts or answers, rather than prices such as 19, 20 and 99."""
+    return _whole(values) and 0 <= values[0] <= 1
 
 
 def _whole(values: Numbers) -> bool:

@@ -9,20 +9,27 @@ _PEOPLE = "customer|cust|client|user|member|account|acct|patient|student|employe
 _THINGS = (
     f"{_PEOPLE}|order|invoice|transaction|ticket|sample|serial|case|record|row|item|product|store"
     "|shop|policy|card|session|subject|respondent|participant|passenger|device|visitor|tracking"
-    "|part|reference|ref|employer|vendor|supplier|receipt|booking|contract|loan|claim|line"
+    "|part|reference|ref|employer|vendor|supplier|receipt|booking|contract|loan|claim|line|emp|movie"
+    "|company|household|listing|article|event"
 )
-_NUMBERED = "(number|num|no|nr|nbr|code|#)"
+_NUMBERED = "(number|num|no|nr|nbr|code|cd|#)"
 _KEY = re.compile(
-    rf"(.* )?(id|uid|uuid|guid|identifier|ssn|isbn|sku|ean|upc|iban|imei)( {_NUMBERED}| \d+)?"
+    rf"(.* )?(id|uid|uuid|guid|identifier|ssn|isbn|sku|ean|upc|iban|imei|mrn)"
+    rf"( {_NUMBERED}| \d+| hash)?"
     rf"|id .*|(.* )?({_THINGS}) ?(id|key|ref|{_NUMBERED})|(kunden|artikel|bestell) ?(nummer|nr|id)"
 )
 _ROW_NUMBER = re.compile(
     r"row ?names?|rows?|index|idx|obs|#|no|nr|sr? no|sl no|unnamed \d+|index level \d+|pk"
 )
+_ADDRESSES = "home|work|office|mobile|billing|shipping|delivery|mailing|origin|destination"
 _PHONE = re.compile(
     rf"(.* )?(phone|telephone|telefon|tel|mobile|cell|cellphone|fax|msisdn)( {_NUMBERED}| \d)?"
+    rf"( ({_ADDRESSES}))?"
 )
-_POSTCODE = re.compile(r"(.* )?((zip|postal) ?(code|5)?|(post|pin) ?code|plz|cep|fips)")
+_POSTCODE = re.compile(
+    rf"(.* |{_ADDRESSES})?((zip|postal) ?(code|cd)?|(post|pin|area) ?(code|cd)|plz|postleitzahl"
+    rf"|postnummer|cep|fips)( \d| prefix| ({_ADDRESSES}))?"
+)
 _PERSON = re.compile(rf"(.* )?({_PEOPLE}|kunden|e ?mail|buyer|visitor|shopper).*")
 _DATE = re.compile(
     r"(.* )?(date|datetime|timestamp|datum|dob|birthday)( key)?|(date|dt) .*"
@@ -37,6 +44,8 @@ _MEASURE = re.compile(
     r"|cost|amount|balance|value|total|count|score|rank|weight|height|length|width|depth|size|area"
     r"|volume|distance|duration|temperature|population|gdp|bytes|quantity|visits|tenure|cap|assets)\b"
 )
+# Plurals count things, as in "orders per user".
+_AMOUNT = re.compile(rf"{_MEASURE.pattern}|\b(paid|profit|earnings|month|({_THINGS})s)\b")
 
 
 def _words(name: str) -> str:
@@ -45,8 +54,15 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+|#", spaced.lower()))
 
 
+def _subject(name: str) -> str:
+    """The words that say what is held: "income by zip" and "sales to date" are amounts."""
+    words = _words(name)
+    parts = re.fullmatch(r"(.+?) (?:per .+|by .+|to date)", words)
+    return parts[1] if parts and _AMOUNT.search(parts[1]) else words
+
+
 def names_key(name: str) -> bool:
-    return bool(_KEY.fullmatch(_words(name)))
+    return bool(_KEY.fullmatch(_subject(name)))
 
 
 def names_row_number(name: str) -> bool:
@@ -58,7 +74,7 @@ def names_phone(name: str) -> bool:
 
 
 def names_postcode(name: str) -> bool:
-    return bool(_POSTCODE.fullmatch(_words(name)))
+    return bool(_POSTCODE.fullmatch(_subject(name)))
 
 
 def names_person(name: str) -> bool:
@@ -71,7 +87,7 @@ def names_people(name: str) -> bool:
 
 
 def names_date(name: str) -> bool:
-    return bool(_DATE.fullmatch(_words(name)))
+    return bool(_DATE.fullmatch(_subject(name)))
 
 
 def names_category(name: str) -> bool:

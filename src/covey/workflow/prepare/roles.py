@@ -126,7 +126,7 @@ def _numeric(name: str, table: Table, wishes: Wishes) -> Finding:
         return replace(finding, role=IDENTIFIER, reason=sign)
     coded = replace(survey.parsing, kind="coded")
     if survey.distinct == 2 < survey.filled - 1 and wishes.scale != "none":
-        is_flag = survey.sketch[0] == 0 and survey.sketch[-1] == 1
+        is_flag = survey.sketch[0] == 0 and survey.sketch[-1] == 1 and not coded.missing_codes
         return _levelled(
             survey_levels(table.whole, Parsing(name, "category") if is_flag else coded)
         )
