@@ -13,7 +13,6 @@ from benchmarks.harness import Case
 CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {
     "covey": ("covey", {"min_samples": 5}),
     "fast_hdbscan": ("fast_hdbscan", {"min_samples": 4}),
-    "intelex": ("sklearnex.cluster", {"min_samples": 5}),
     "hdbscan": ("hdbscan", {"min_samples": 4, "approx_min_span_tree": False}),
     "scikit-learn": ("sklearn.cluster", {"min_samples": 5, "n_jobs": -1}),
 }
@@ -29,13 +28,19 @@ def _check(ours: np.ndarray, theirs: np.ndarray, peer: str) -> tuple[bool, str]:
     return same > 0.95, f"{ours.max() + 1} and {theirs.max() + 1} clusters, noise {same:.1%} alike"
 
 
+def _contenders(d: int) -> dict[str, Any]:
+    """Past 30 columns, fast_hdbscan has only an approximate method."""
+    names = [name for name in CONTENDERS if name != "fast_hdbscan" or d <= 30]
+    return {name: partial(_fit, *CONTENDERS[name]) for name in names}
+
+
 CASES = [
     Case(
         f"HDBSCAN, {n:,} x {d}",
         goal,
         lambda n=n, d=d: overlapping(n, d, 10)[0],
         lambda X: X[:500],
-        {name: partial(_fit, *contender) for name, contender in CONTENDERS.items()},
+        _contenders(d),
         _check,
     )
     for n, d, goal in [

@@ -12,6 +12,7 @@ KINDS = {
     "far apart": lambda rng, n, d: rng.normal(size=(n, d)) + 1e7 * rng.integers(-1, 2, size=(n, 1)),
     "heavy tails": lambda rng, n, d: rng.standard_cauchy(size=(n, d)) ** 3,
     "one long column": lambda rng, n, d: rng.normal(size=(n, d)) * ([1e4] + [1] * (d - 1)),
+    "one absurd row": lambda rng, n, d: np.vstack([rng.normal(size=(n - 1, d)), [1e40] * d]),
     "huge": lambda rng, n, d: rng.normal(size=(n, d)) * 1e100,
     "tiny": lambda rng, n, d: rng.normal(size=(n, d)) * 1e-100,
 }

@@ -69,6 +69,20 @@ def test_dense_regions_follow_the_definition(X, metric, share, min_samples, weig
     )
 
 
+@pytest.mark.parametrize("min_samples", [1, 5, 40])
+def test_many_copies_are_spanned_as_a_few_are(min_samples):
+    rng = np.random.default_rng(0)
+    kinds, lone = rng.normal(size=(3, 2)), rng.normal(size=(60, 2))
+    few = np.vstack([lone, kinds.repeat(40, axis=0)])
+    X = rng.permutation(np.vstack([few, kinds.repeat(50_000, axis=0)]))
+    edges, lengths, cores = TreeNeighbours(X, PLAIN).spanning_tree(min_samples, 1.0)
+    expected = naive.spanning_lengths(naive.mutual_reachability(cdist(few, few), min_samples))
+    np.testing.assert_allclose(lengths, np.append(np.zeros(150_000), expected), rtol=1e-13)
+    apart = np.linalg.norm(X[edges[:, 0]] - X[edges[:, 1]], axis=1)
+    np.testing.assert_allclose(lengths, np.maximum(apart, cores[edges].max(axis=1)), rtol=1e-13)
+    assert connected_components(coo_array((lengths + 1, tuple(edges.T)), (len(X),) * 2))[0] == 1
+
+
 def test_the_thread_count_does_not_even_choose_among_tied_edges():
     X = np.random.default_rng(0).integers(300, size=(70_000, 2)).astype(float)
     outcomes = []

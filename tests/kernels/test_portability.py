@@ -14,6 +14,7 @@ from covey.kernels import instructions
 if {wide}:
     # LLVM splits vectors that are wider than the registers, so any processor can run these.
     instructions.VECTOR_BYTES, instructions.LANES, instructions.DOUBLE_LANES = 64, 16, 8
+from covey.algorithms.centres import centre_distances
 from covey.algorithms.geometry import PLAIN
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.neighbours import TreeNeighbours
@@ -25,6 +26,7 @@ for d, k in [(3, 21), (37, 41)]:
     X = np.random.default_rng(d).normal(size=(777, d))
     fit = kmeans(X, k, np.random.RandomState(0))
     assert (fit.labels == cdist(X, fit.centres).argmin(axis=1)).all()
+    assert np.allclose(centre_distances(X, fit.centres), cdist(X, fit.centres))
     assert np.allclose(silhouettes(X, fit.labels), silhouette_samples(X, fit.labels))
 X = X[:, :3].copy()
 neighbours, distances = TreeNeighbours(X, PLAIN), cdist(X, X)

@@ -73,7 +73,7 @@ def centre_distances(X: Points, centres: Floats) -> Floats:
         def fill(span: slice) -> None:
             rows = np.zeros((whole_panels(span.stop - span.start), points.shape[1]))
             rows[: span.stop - span.start] = points[span]
-            fill_distances(rows, tiles, np.empty((HEIGHT, tiles.shape[2])), distances[span])
+            fill_distances(rows, tiles, np.empty(HEIGHT * tiles.shape[2]), distances[span])
 
     map_threads(fill, block_spans(points, len(centres)))
     return distances

@@ -15,8 +15,8 @@ from covey.runtime.gate import Floats, Integers
 # The knee is looked for below this quantile, so that a few far rows cannot move it.
 _KNEE_QUANTILE = 0.99
 
-# Tukey's fence for outlying values, in interquartile ranges above the upper quartile.
-_FENCE = 1.5
+# Tukey's fence for values that are "far out", in interquartile ranges above the upper quartile.
+_FENCE = 3.0
 
 
 class DBSCANFit(NamedTuple):

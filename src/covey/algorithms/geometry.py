@@ -44,7 +44,7 @@ def _directions(X: Floats) -> Floats:
 def _on_sphere(X: Floats) -> Floats:
     if X.shape[1] != 2:
         raise CoveyError(
-            f"The haversine metric needs 2 columns, latitude then longitude, and X has {X.shape[1]}."
+            f"The haversine metric needs 2 columns, latitude then longitude, not {X.shape[1]}."
         )
     angles = np.asarray(X, np.float64)
     outside = np.abs(angles) > np.array([math.pi / 2, 2 * math.pi]) * _ANGLE_ROUNDING
@@ -52,7 +52,7 @@ def _on_sphere(X: Floats) -> Floats:
         row, column = divmod(int(outside.argmax()), 2)
         raise CoveyError(
             f"The {('latitude', 'longitude')[column]} in row {row} is {angles[row, column]:g}, "
-            "out of range. The haversine metric takes latitude then longitude, in radians: "
+            "out of range. Haversine takes latitude then longitude, in radians: "
             "convert degrees with numpy.radians."
         )
     latitude, longitude = angles.T

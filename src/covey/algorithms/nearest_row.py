@@ -17,7 +17,7 @@ def nearest_rows(X: Floats, known: Floats, metric: Metric) -> Integers:
     """The number of the row of `known` that is nearest to each row of `X`."""
     if (geometry := geometry_of(metric)) and len(X) >= _FEWEST_FOR_TREE:
         targets = build_tree(geometry.embed(known), geometry.norm)
-        queries = build_tree(geometry.embed(X), geometry.norm, targets.frame)
+        queries = build_tree(geometry.embed(X), geometry.norm, targets)
         _, neighbours, _ = nearest_in_tree(queries, targets, 1, 1)
         return targets.order[queries.restored(neighbours[:, 0])]
     ruler = ruler_for(known, metric)

@@ -82,4 +82,4 @@ class TreeNeighbours:
 
     def _sorted(self, queries: Any) -> SortedRows:
         dense = queries if isinstance(queries, np.ndarray) else queries.toarray()
-        return build_tree(self._geometry.embed(dense), self._geometry.norm, self._rows.frame)
+        return build_tree(self._geometry.embed(dense), self._geometry.norm, self._rows)

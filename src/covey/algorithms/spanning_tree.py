@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.algorithms.nearest import nearest_in_tree
-from covey.algorithms.tree import SortedRows, groups_of_nodes, search_leaves
+from covey.algorithms.tree import SortedRows, build_tree, groups_of_nodes, search_leaves
 from covey.kernels.boruvka import (
     Forest,
     bound_groups,
@@ -29,6 +29,10 @@ _FEWEST_LISTED, _MOST_LISTED = 5, 16
 
 # A search remembers tightened bounds in this many slots: a power of two, well above a leaf's rows.
 _SLOTS = 1024
+
+# All the edges between two sets of copies tie, so a search would measure each. Past this many
+# copies it is cheaper to set them aside.
+_MOST_COPIES = 1000
 
 _ROWS_PER_PIECE = 1 << 15
 
@@ -55,6 +59,12 @@ def spanning_tree(rows: SortedRows, min_samples: int = 1, stretch: float = 1.0) 
     tree, n = rows.tree, rows.tree.size
     listed = min(max(_FEWEST_LISTED + tree.exact.shape[1], min_samples), _MOST_LISTED, n)
     distances, neighbours, cores = nearest_in_tree(rows, rows, listed, min_samples)
+    crowded = np.flatnonzero((distances[:n, -1] == 0) & (cores[:n] == 0))
+    if len(crowded) > _MOST_COPIES:
+        spares, originals = _spare_copies(tree.exact, crowded, min_samples)
+        if len(spares) > _MOST_COPIES:
+            return _without_copies(rows, spares, originals, min_samples, stretch)
+
     groups = np.arange(len(cores), dtype=np.int32)
     groups[n:] = NO_GROUP
     floors = np.maximum(cores, distances[:, -1] * stretch)
@@ -86,6 +96,29 @@ def spanning_tree(rows: SortedRows, min_samples: int = 1, stretch: float = 1.0) 
         found += merge_groups(groups, bounds, ends, numbers, edges[found:], lengths[found:])
         groups[:n] = numbers.take(groups[:n])
     return sorted_tree(rows.order.astype(np.int32).take(edges), lengths, rows.restored(cores))
+
+
+def _spare_copies(points: Floats, rows: Integers, kept: int) -> tuple[Integers, Integers]:
+    """Those of `rows` that are past the first `kept` of their kind, and the first of that kind."""
+    rows = rows[np.lexsort(points[rows].T)]
+    values, places = points[rows], np.arange(len(rows))
+    is_first = np.append(True, (values[1:] != values[:-1]).any(axis=1))
+    firsts = np.maximum.accumulate(places * is_first)
+    is_spare = places - firsts >= kept
+    return rows[is_spare], rows[firsts[is_spare]]
+
+
+def _without_copies(
+    rows: SortedRows, spares: Integers, originals: Integers, min_samples: int, stretch: float
+) -> SpanningTree:
+    """Span the other rows, whose core distances do not need the spares, and hang those on."""
+    others = np.delete(np.arange(rows.tree.size), spares)
+    rest = spanning_tree(build_tree(rows.tree.exact[others], rows.tree.norm), min_samples, stretch)
+    edges = np.concatenate([np.column_stack([originals, spares]), others[rest.edges]])
+    cores = np.zeros(rows.tree.size)
+    cores[others] = rest.core_distances
+    lengths = np.concatenate([np.zeros(len(spares)), rest.lengths])
+    return SpanningTree(rows.order[edges].astype(np.int32), lengths, rows.restored(cores))
 
 
 def _search(

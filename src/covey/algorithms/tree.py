@@ -4,6 +4,7 @@ Where the data gives boxes nothing to prune, a search of the tree is the tiled b
 percent more. So no choice between the two has to be made in advance.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from covey.kernels.sketch import TINY, Frame
 from covey.kernels.tiles import EUCLIDEAN, tiles_of
 from covey.kernels.tree import LEAF, Tree, bound_tiles, key_splits, round_rows, sort_rows
 from covey.kernels.vectors import aligned_empty
-from covey.runtime.gate import Floats, Integers, frozen
+from covey.runtime.gate import SMALLEST_SCALE, Floats, Integers, frozen
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads, split
 
@@ -26,9 +27,14 @@ _SUBTREE_ROWS = LEAF << 10
 # From this many columns, the screen gains more from packing than it loses in precision.
 _PACKED_COLUMNS = range(12, 1 << 16)
 
-# Rounding moves two close rows apart by at most e = 2**-22 times the norm of either, and
-# (r + e)² <= r² (1 + s) + e² (1 + 1/s) for any share s. This one adds few false candidates.
-_ROUNDING, _SHARE = 2.0**-22, 2.0**-8
+# Packing is used if it blurs the distances between rows of one leaf by less than this share.
+_MOST_BLUR = 0.02
+
+# Rounding moves two close rows apart by at most this share of the length of either.
+_ROUNDING = 2.0**-23 * 1.25
+
+# About this many rows show what is typical of them all.
+_POLLED_ROWS = 64
 
 # A piece of a search is at most this many multiply-adds if nothing is pruned, which keeps Ctrl-C
 # prompt, and has enough leaves to be worth a thread.
@@ -62,11 +68,11 @@ class SortedRows(NamedTuple):
         return restored
 
 
-def build_tree(points: Floats, norm: int, frame: Frame | None = None) -> SortedRows:
-    """Sort float64 points into a tree. Trees that search each other share a `frame`."""
+def build_tree(points: Floats, norm: int, searched: SortedRows | None = None) -> SortedRows:
+    """Sort float64 points into a tree. Queries are given the tree that is to be `searched`."""
     points = frozen(points)
     n, d = points.shape
-    frame = frame or frame_for(points)
+    frame = _tree_frame(points) if searched is None else searched.frame
     rounded = np.empty((n, d), np.float32)
     map_threads(
         lambda span: round_rows(points[span], frame.origin, frame.scale, rounded[span]),
@@ -81,18 +87,41 @@ def build_tree(points: Floats, norm: int, frame: Frame | None = None) -> SortedR
     def fill(span: slice) -> None:
         laid = tiles[span.start // LANES : span.stop // LANES]
         sort_rows(points, rounded, order[span], exact[span], sketch[span], laid)
-        sizes = (np.square(laid) if norm == EUCLIDEAN else np.abs(laid)).sum(axis=1).ravel()
-        slack[span] = sizes * (_ROUNDING**2 * (1 + 1 / _SHARE) if norm == EUCLIDEAN else _ROUNDING)
-        slack[span] += TINY
+        sizes = (
+            np.sqrt(np.square(laid).sum(axis=1)) if norm == EUCLIDEAN else np.abs(laid).sum(axis=1)
+        )
+        slack[span] = sizes.ravel() * _ROUNDING + np.sqrt(TINY)
 
     map_threads(fill, split(rows, _SUBTREE_ROWS, LEAF))
     screen: tuple[Any, Any, Any] = (sketch, tiles, slack[:0])
-    if norm == EUCLIDEAN and d in _PACKED_COLUMNS:
+    if len(searched.tree.lengths) if searched else norm == EUCLIDEAN and _packs_well(sketch[:n]):
         packed, _ = sketched(frozen(sketch), _NO_WEIGHTS, packed_frame(d))
         screen = (packed.sketch, tiles_of(np.asarray(packed.sketch)), packed.lengths)
-    factor = frame.scale ** (2 if norm == EUCLIDEAN else 1) * (1 + _SHARE + (d + 8) * _ROUNDING)
+    factor = frame.scale * (1 + (d + 8) * _ROUNDING)
     tree = Tree(exact, tiles, *screen, slack, *_boxes(tiles), n, norm, factor)
     return SortedRows(tree, order, frame)
+
+
+def _tree_frame(points: Floats) -> Frame:
+    """A frame in which typical rows do not underflow, even if that clips a few huge ones."""
+    frame = frame_for(points)
+    sizes = np.abs(points[:: len(points) // _POLLED_ROWS + 1] - frame.origin).max(axis=1)
+    typical = float(np.sort(sizes)[len(sizes) * 3 // 4])
+    if SMALLEST_SCALE < typical < 1 / frame.scale:
+        return frame._replace(scale=math.ldexp(1.0, -math.frexp(typical)[1]))
+    return frame
+
+
+def _packs_well(rounded: Floats) -> bool:
+    """Whether rows, in tree order, are far enough from their neighbours to be screened packed."""
+    n, d = rounded.shape
+    if d not in _PACKED_COLUMNS:
+        return False
+    step = n // _POLLED_ROWS + 1
+    rows, following = rounded[:-1:step], rounded[1::step]
+    blur = 2 * packed_frame(d).error * np.square(rows).sum(axis=1)
+    apart = np.square(rows - following).sum(axis=1)
+    return bool(np.count_nonzero((blur > _MOST_BLUR * apart) & (apart > 0)) * 4 <= len(rows))
 
 
 def _tree_order(rounded: Floats) -> Integers:

@@ -4,6 +4,7 @@ A kernel sets a limit for each row of its leaf, lists leaves with `near_leaves`,
 on each. Screening never misses a pair, and `distance` settles the few that it lets through.
 """
 
+import math
 from typing import Any, NamedTuple
 
 from numba import float32, types, uintp
@@ -74,7 +75,9 @@ def distance(norm: int, points: Floats, i: int, others: Floats, j: int) -> float
 @inline
 def limit_for(tree: Tree, i: int, reach: float) -> float:
     """The screen's limit that lets through all within the reduced distance `reach` of `i`."""
-    limit = reach * tree.factor + tree.slack[uintp(i)]
+    squared = tree.norm == EUCLIDEAN
+    limit = (math.sqrt(reach) if squared else reach) * tree.factor + tree.slack[uintp(i)]
+    limit = limit * limit if squared else limit
     return float32(limit) if limit < FAR else FAR
 
 

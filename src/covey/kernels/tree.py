@@ -32,8 +32,8 @@ class Tree(NamedTuple):
     `exact` is float64. `tiles` has the same rows shifted, scaled and rounded to float32, and `lows`
     and `highs` the boxes around them, with level `l` from tile `levels[l]` on and the leaves first.
     `sketch` and `sketch_tiles` are what pairs are screened on: the rounded rows again, or those
-    packed, with their squared `lengths`. If row `i` is within a reduced distance `r` of another,
-    the screen puts it within `r * factor + slack[i]`.
+    packed, with their squared `lengths`. If row `i` is within a distance `r` of another, their
+    rounded rows are within `r * factor + slack[i]`.
     """
 
     exact: Floats

@@ -98,7 +98,7 @@ def largest_magnitude(points: Points) -> float:
 @kernel
 def _largest(values: Floats) -> float:
     # Without their sign, floats sort as their bits do, and integers' maxima use vectors.
-    largest = 0
+    largest: Any = 0
     for at in range(len(values)):
         bits = np.float64(values[at]).view(np.int64) & _ALL_BUT_SIGN
         largest = bits if bits > largest else largest
