@@ -275,3 +275,7 @@ def test_a_comment_as_wide_as_the_table_is_not_its_header(read):
 
 def test_a_first_row_with_words_for_its_numbers_is_data(read):
     assert read(f"{HEADER}\nKiosk,Zürich,tbd,tbd\n{BODY}").rows == 7
+
+
+def test_a_short_middle_row_does_not_hide_the_separator(read):
+    assert read("a b c\n1 2 3\n4 5\n6 7 8\n9 1 2\n").columns == ("a", "b", "c")

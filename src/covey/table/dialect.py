@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from statistics import mode
 from typing import NamedTuple
 
 import polars as pl
@@ -83,7 +84,7 @@ def _plausible(lines: list[str]) -> list[str]:
         return usual + [","] * ("," in common and "," not in usual and len(commas) == 1)
     for mark in common:
         counts = [len(line.split(mark.strip() or None)) for line in bare]
-        if counts[-1] > 1 and counts.count(counts[len(counts) // 2]) >= 0.8 * (len(counts) - 1):
+        if counts[-1] > 1 and counts.count(mode(counts)) >= 0.8 * (len(counts) - 1):
             return [mark]
     return [","]
 
