@@ -31,6 +31,13 @@ def test_nearest_rows_are_exact(X, metric, k, foreign):
     )
 
 
+def test_the_first_of_equally_near_rows_wins():
+    grid = np.random.default_rng(0).permutation(np.indices((30, 30)).reshape(2, -1).T)
+    found = TreeNeighbours(grid, PLAIN).nearest(3, 3, grid + 0.5)
+    expected = cdist(grid + 0.5, grid).argsort(kind="stable")[:, :3]
+    np.testing.assert_array_equal(found.rows, expected)
+
+
 @settings(max_examples=100)
 @given(awkward_rows(fewest=25), NORMS, st.sampled_from([1, 2, 5, 25]))
 def test_the_spanning_tree_is_minimal(X, metric, min_samples):

@@ -21,7 +21,9 @@ def moons_and_strays(n=400):
 def test_finds_the_moons_and_reports_the_strays(algorithm, n):
     X, truth = moons_and_strays(n)
     result = covey.cluster(X, algorithm=algorithm)
-    assert adjusted_rand_score(truth, result.labels[:-2]) > 0.97
+    clustered = np.flatnonzero(result.labels[:-2] >= 0)
+    assert adjusted_rand_score(truth[clustered], result.labels[clustered]) > 0.99
+    assert len(clustered) > 0.95 * n
     assert result.labels[-2:].tolist() == [-1, -1]
     assert result.summary()["noise_rows"] == (result.labels == -1).sum()
     assert result.confidence[-2:].tolist() == [0, 0]

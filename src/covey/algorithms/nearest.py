@@ -34,7 +34,7 @@ def nearest_in_tree(
             near, who = distances[span], neighbours[span]
             if rank > listed:
                 near, who = np.empty((len(near), rank)), np.zeros((len(near), rank), np.int32)
-            find_nearest(ours, tree, search, start, end, homes, near, who)
+            find_nearest(ours, tree, search, start, end, homes, targets.order, near, who)
             ranked[span] = near[:, rank - 1]
             if rank > listed:
                 distances[span], neighbours[span] = near[:, :listed], who[:, :listed]

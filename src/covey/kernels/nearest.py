@@ -70,12 +70,14 @@ def find_nearest(
     first: int,
     stop: int,
     homes: Integers,
+    order: Integers,
     distances: Floats,
     neighbours: Integers,
 ) -> None:
     """Write each query's nearest rows and their reduced distances, nearest first.
 
     Row `i` goes to row `i - first * LEAF` of the outputs. `homes` has a nearby leaf for each leaf.
+    Of rows equally near, the lower in `order` comes first, unless they are copies of the query.
     """
     keep_loops()
     k = distances.shape[1]
@@ -106,12 +108,19 @@ def find_nearest(
                         j = other * LEAF + lowest_bit(hits)
                         hits &= hits - 1
                         found = distance(tree.norm, queries.exact, i, tree.exact, j)
-                        place = k - 1
-                        if found < distances[out, uintp(place)]:
-                            while place and found < distances[out, uintp(place - 1)]:
-                                distances[out, uintp(place)] = distances[out, uintp(place - 1)]
-                                neighbours[out, uintp(place)] = neighbours[out, uintp(place - 1)]
-                                place -= 1
+                        place = k
+                        while place:
+                            known = distances[out, uintp(place - 1)]
+                            if found > known:
+                                break
+                            rival = neighbours[out, uintp(place - 1)]
+                            if found == known and order[uintp(j)] > order[uintp(rival)]:
+                                break
+                            if place < k:
+                                distances[out, uintp(place)] = known
+                                neighbours[out, uintp(place)] = rival
+                            place -= 1
+                        if place < k:
                             distances[out, uintp(place)], neighbours[out, uintp(place)] = found, j
                     reach = distances[out, uintp(k - 1)]
                     search.limits[r] = limit_for(queries, i, reach) if reach > 0 else DONE

@@ -6,7 +6,6 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from covey.algorithms.centres import nearest_centre
 from covey.algorithms.geometry import PLAIN
 from covey.algorithms.neighbours import TreeNeighbours
 from covey.runtime.gate import Floats, Integers
@@ -85,11 +84,8 @@ class Exemplars:
         """Each row's label and sparseness."""
         if len(X) == 0:
             return np.empty(0, np.intp), np.empty(0)
-        distances, rows, _ = self._neighbours.nearest(min(2, len(self.points)), 1, X)
-        # The tree may return either of two equally near exemplars. Here the first wins.
-        nearest, tied = rows[:, 0], (distances[:, :1] == distances[:, 1:]).any(axis=1)
-        if tied.any():
-            nearest[tied] = nearest_centre(X[tied], self.points)
-        labels, distance = self.labels[nearest], distances[:, 0]
+        _, rows, distance = self._neighbours.nearest(1, 1, X)
+        nearest = rows[:, 0]
+        labels = self.labels[nearest]
         labels[distance > self.reaches[labels]] = NOISE
         return labels, np.maximum(distance, self.cores[nearest])
