@@ -25,7 +25,10 @@ def _data(n: int, d: int, share: float, factor: float) -> Input:
 
 
 def _estimator(module: str, data: Input) -> Answer:
-    model = import_module(module).DBSCAN(data[1], min_samples=MIN_SAMPLES, n_jobs=-1).fit(data[0])
+    # Starting threads costs scikit-learn more than a small fit does.
+    X, eps = data
+    n_jobs = -1 if len(X) > 1000 else None
+    model = import_module(module).DBSCAN(eps, min_samples=MIN_SAMPLES, n_jobs=n_jobs).fit(X)
     return model.labels_, model.core_sample_indices_
 
 

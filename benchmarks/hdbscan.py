@@ -19,6 +19,8 @@ CONTENDERS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def _fit(module: str, options: dict[str, Any], X: np.ndarray) -> np.ndarray:
+    if len(X) <= 1000:  # starting threads costs scikit-learn more than a small fit does
+        options = {name: value for name, value in options.items() if name != "n_jobs"}
     return import_module(module).HDBSCAN(min_cluster_size=15, **options).fit(X).labels_
 
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from covey.algorithms.sketching import row_width
-from covey.kernels.instructions import LANES
+from covey.kernels.instructions import HEIGHT, LANES
 from covey.kernels.membership import EXTRA_TOTALS, Membership
 from covey.kernels.pruning import Bounds, prune_rows
 from covey.kernels.sketch import Centres, Frame, Rows
@@ -13,8 +13,9 @@ from covey.kernels.sweeping import sweep_rows
 from covey.kernels.tiles import tiles_of
 from covey.runtime.gate import Points, SparseRows
 
-# Up to this many centres, measuring them all costs narrow rows less than keeping bounds does.
-_SWEPT_CENTRES = 32
+# Measuring every centre costs a row about this many steps for each panel of them, beside one for
+# each column. Up to the second figure in all, that is less than keeping bounds costs.
+_PANEL_STEPS, _MOST_SWEPT_STEPS = 5, 24
 
 # A chunk of this many sketched values stays in the second-level cache while every centre passes.
 _CHUNK_VALUES = 1 << 17
@@ -23,7 +24,8 @@ _FEWEST_CHUNK_ROWS, _MOST_CHUNK_ROWS = 128, 512
 
 def sweeps(points: Points, k: int, frame: Frame) -> bool:
     """Whether every centre is measured at every step, so that they need no groups."""
-    return k <= _SWEPT_CENTRES and not frame.packed and not isinstance(points, SparseRows)
+    steps = -(-k // HEIGHT) * (points.shape[1] + _PANEL_STEPS)
+    return steps <= _MOST_SWEPT_STEPS and not frame.packed and not isinstance(points, SparseRows)
 
 
 class Assignment:

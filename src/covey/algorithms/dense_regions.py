@@ -28,6 +28,10 @@ _FEWEST_LISTED, _MOST_LISTED = 4, 16
 
 _ROWS_PER_PIECE = 1 << 15
 
+# Groups of this many leaves show that the reach is far longer than a leaf. Most are then joined
+# within this share of it, where there are far fewer leaves to try.
+_LEAVES_PER_GROUP, _NEAR = 4, 1 / 32
+
 # The largest group is looked for among this many rows.
 _POLLED_ROWS = 256
 
@@ -87,9 +91,9 @@ def _core_roots(
         flatten(parents)
         return np.where(is_core, parents, np.int32(NO_GROUP))
 
-    def join(groups: Integers, passive: int) -> Integers:
+    def join(groups: Integers, within: float, passive: int) -> Integers:
         state = passive, groups, groups_of_nodes(rows, groups), parents
-        search_leaves("Joining core rows", join_cores, rows, rows, reach, *state)
+        search_leaves("Joining core rows", join_cores, rows, rows, within, *state)
         return roots()
 
     spans = split(len(is_core), _ROWS_PER_PIECE)
@@ -97,12 +101,16 @@ def _core_roots(
         lambda span: join_listed(is_core, seen, listed, parents, span.start, span.stop), spans
     )
     # Joining neighbouring leaves first puts whole subtrees in one group, which the search skips.
-    groups = join(roots(), NO_GROUP)
-    cores = groups[is_core]
-    if len(cores) == 0:
-        return groups
-    polled, votes = np.unique(cores[:: len(cores) // _POLLED_ROWS + 1], return_counts=True)
-    return join(groups, int(polled[votes.argmax()]))
+    groups = join(roots(), reach, NO_GROUP)
+    count = np.count_nonzero(groups == np.arange(len(groups), dtype=np.int32))
+    if count > 1 and count * _LEAVES_PER_GROUP < rows.leaves:
+        groups = join(groups, reach * _NEAR, _commonest(groups[is_core]))
+    return join(groups, reach, _commonest(groups[is_core])) if count > 1 else groups
+
+
+def _commonest(groups: Integers) -> int:
+    polled, votes = np.unique(groups[:: len(groups) // _POLLED_ROWS + 1], return_counts=True)
+    return int(polled[votes.argmax()])
 
 
 def _numbered(rows: SortedRows, roots: Integers) -> Integers:
