@@ -39,6 +39,9 @@ _ROWS_PER_CENTRE = 16
 # A group's bound costs about as much to keep as this many columns of one tile cost to search.
 _COLUMNS_PER_GROUP = 8
 
+# Picking rows for a group pays only if its tiles have this many columns among them.
+_GROUP_COLUMNS = 64
+
 
 def row_width(points: Points) -> int:
     """How many values a row stores, on average."""
@@ -137,6 +140,7 @@ def new_centres(k: int, frame: Frame, width: int = 0) -> Centres:
     """Room for `k` centres, grouped to suit rows that store `width` values."""
     tiles = -(-k // LANES)
     tiles_per_group = -(-tiles // max(1, width // _COLUMNS_PER_GROUP))
+    tiles_per_group = max(tiles_per_group, min(tiles, _GROUP_COLUMNS // max(1, width)))
     group_bits = (tiles_per_group * LANES - 1).bit_length()
     d, sketch = len(frame.origin), _dense_sketch(k, frame)
     laid = aligned_empty((tiles, sketch.shape[1], LANES), sketch.dtype)

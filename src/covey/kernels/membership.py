@@ -7,7 +7,7 @@ from numba import uintp
 
 from covey.kernels.rows import add_row, exact_distance
 from covey.kernels.sketch import TINY, Centres, Frame, Rows
-from covey.kernels.vectors import keep_loops, maximum, minimum
+from covey.kernels.vectors import keep_loops, maximum, minimum, prefetch_row
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.jit import inline, kernel, phase
 
@@ -65,6 +65,8 @@ def move_rows(rows: Rows, state: Membership, frame: Frame, start: int, count: in
     """Give the listed rows their proposed labels. Return how many changed."""
     keep_loops()
     totals, d = state.totals, uintp(rows.exact.shape[1])
+    for p in range(count if len(totals) else 0):
+        prefetch_row(rows.exact, start + state.picks[p])
     changed = 0
     for p in range(count):
         r = state.picks[p]

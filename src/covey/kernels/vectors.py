@@ -155,6 +155,20 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.none(array, index), emit
 
 
+@intrinsic
+def prefetch_row(_: Any, points: Any, i: Any) -> Any:
+    """Start fetching the beginning of a dense row, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if isinstance(points, types.Array):
+            array = context.make_array(points)(context, builder, args[0])
+            row = context.cast(builder, args[1], i, types.intp)
+            start = builder.mul(row, builder.extract_value(array.shape, 1))
+            fetch_ahead(builder, builder.gep(array.data, [start]))
+
+    return types.none(points, i), emit
+
+
 def _lanewise(function: Any, arity: int, emit: Callable[..., Any], dtype: Any = None) -> Any:
     """Teach Numba `function`, whose last operand may be a scalar. `dtype` is the result's."""
 
