@@ -103,6 +103,13 @@ def load(path: str | os.PathLike[str]) -> Model:
     return Model(read_model(Path(path).expanduser()))
 
 
+def segmentation_of(model: Model | str | os.PathLike[str] | None) -> Segmentation | None:
+    """What a model, or the file of one, holds."""
+    if model is None:
+        return None
+    return (model if isinstance(model, Model) else load(model))._segmentation
+
+
 def for_every_row(table: Table, assignment: Assignment) -> Assignment:
     """Extend the data rows' assignment to a frame's empty and totals rows, which fit nothing."""
     return Assignment(

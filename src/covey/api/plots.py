@@ -10,7 +10,8 @@ from covey.report.maps import Coordinate, cluster_map
 from covey.report.style import Figure
 from covey.runtime.gate import Floats
 from covey.table.cells import Labels
-from covey.workflow.summary import Spread, Summary
+from covey.workflow.summary import Summary
+from covey.workflow.summary.clusters import Spread
 
 
 class Plots:
@@ -43,7 +44,7 @@ class Plots:
 
     def icl(self) -> Any:
         """The score that chose k, against k."""
-        return _drawn(score_by_k(self._summary, "icl"))
+        return _drawn(score_by_k(self._summary, "score"))
 
     def elbow(self) -> Any:
         """The share of the variation left within clusters, against k."""
@@ -55,13 +56,13 @@ class Plots:
 
     def silhouettes(self) -> Any:
         """Each cluster's silhouettes, from best to worst."""
-        if self._summary.silhouette is None:
+        if self._summary.evidence.silhouette is None:
             raise CoveyError("One cluster has no silhouette. Run again with a k of 2 or more.")
-        return _drawn(silhouette_plot(self._summary, self._summary.silhouette))
+        return _drawn(silhouette_plot(self._summary, self._summary.evidence.silhouette))
 
     def cross_table(self, column: str | None = None) -> Any:
         """The clusters against a column named in `compare`, by default the first."""
-        for comparison in self._summary.comparisons:
+        for comparison in self._summary.description.comparisons:
             if column in (None, comparison.column):
                 return _drawn(cross_table(self._summary, comparison))
         missing = "No column" if column is None else f'No column "{column}"'
@@ -70,7 +71,9 @@ class Plots:
     def _coordinate(self, column: str | None) -> Coordinate | None:
         if column is None:
             return None
-        numeric = [p.column for p in self._summary.profiles if isinstance(p.overall, Spread)]
+        numeric = [
+            p.column for p in self._summary.description.profiles if isinstance(p.overall, Spread)
+        ]
         if column not in numeric or isinstance(values := self._mapped(column), Labels):
             choices = f"one of: {', '.join(numeric[:20])}" if numeric else "none"
             raise CoveyError(

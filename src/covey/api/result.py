@@ -18,8 +18,9 @@ from covey.storage.labelled import labelled_frame, labelled_name, write_labelled
 from covey.storage.model_file import write_model
 from covey.storage.outputs import write_outputs
 from covey.table.source import Table
-from covey.workflow.stages import Findings
-from covey.workflow.summary import NOISE, NOISE_NAME, Cluster, plain
+from covey.workflow.findings import Findings
+from covey.workflow.summary import NOISE, NOISE_NAME, plain
+from covey.workflow.summary.clusters import Cluster
 
 # The labelled file gives scores to this many places.
 _SCORE_PLACES = 3

@@ -1,9 +1,11 @@
 """The whole workflow in one call."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from covey import __version__
+from covey.api.model import Model, segmentation_of
 from covey.api.result import Result
 from covey.runtime.progress import announce
 from covey.runtime.threads import thread_limit
@@ -22,6 +24,7 @@ def cluster(
     k: ClusterCounts = None,
     algorithm: str = "auto",
     eps: float | None = None,
+    noise: str = "auto",
     use: Names = None,
     ignore: Names = None,
     compare: Names = None,
@@ -29,6 +32,9 @@ def cluster(
     roles: Mapping[str, str | Sequence[str]] | None = None,
     weights: Mapping[str, float] | None = None,
     scale: str = "auto",
+    previous: Model | str | os.PathLike[str] | None = None,
+    rows: bool = True,
+    row_label: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
@@ -51,6 +57,8 @@ def cluster(
     eps : float, optional
         How close prepared rows must be to be neighbours in DBSCAN, which it selects if `algorithm`
         is "auto". HDBSCAN keeps clusters that are closer than this together.
+    noise : {"auto", "assign"}
+        "auto" labels rows -1 where they really lie apart. "assign" gives each its nearest cluster.
     use : str or list of str, optional
         Cluster on these columns only.
     ignore : str or list of str, optional
@@ -66,6 +74,12 @@ def cluster(
         How much a column counts, such as ``{"spend": 2}``.
     scale : {"auto", "standard", "range", "none"}
         How numbers are brought to one scale.
+    previous : Model or path, optional
+        An earlier model. Its clusters that live on keep their numbers and names.
+    rows : bool
+        False keeps everything about single rows out of the report and the summary.
+    row_label : str, optional
+        The column by which the report names rows. By default, they go by number.
     sheet, encoding, separator, decimal : str, optional
         How to read a file, where it cannot be inferred.
     n_jobs : int, optional
@@ -92,7 +106,10 @@ def cluster(
     request = Request(
         ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
         PrepareOptions(use, ignore, compare, roles, weights, scale),
-        checked_search(algorithm, k, seed, eps),
+        checked_search(algorithm, k, seed, eps, noise),
+        segmentation_of(previous),
+        rows,
+        row_label,
     )
     with thread_limit(n_jobs):
         announce("Reading the table")

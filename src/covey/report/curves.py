@@ -5,12 +5,13 @@ from typing import Any, Literal
 import numpy as np
 
 from covey.report.style import ACCENT, INK, MUTED, Figure, axis, colour_of, figure, label
-from covey.workflow.summary import Silhouette, Summary
+from covey.workflow.summary import Summary
+from covey.workflow.summary.evidence import Silhouette
 
-Score = Literal["icl", "unexplained", "silhouette"]
+Score = Literal["score", "unexplained", "silhouette"]
 
 _TITLES = {
-    "icl": "ICL",
+    "score": "ICL",
     "unexplained": "Variation left",
     "silhouette": "Mean silhouette",
 }

@@ -6,7 +6,8 @@ from unicodedata import east_asian_width
 
 from covey.report.style import DIVERGING, INK, SEQUENTIAL, Figure, figure, label, named_axis
 from covey.workflow.describe.phrasing import percent, shortened, value_text
-from covey.workflow.summary import Comparison, Profile, Spread, Summary
+from covey.workflow.summary import Summary
+from covey.workflow.summary.clusters import Comparison, Profile, Spread
 
 # The heat map shows this many of the columns in use, and as many of those compared.
 MOST_COLUMNS = 20
@@ -29,8 +30,10 @@ class _Line(NamedTuple):
 
 def profile_heat_map(summary: Summary) -> Figure:
     """Each cluster's medians and shares, beside those of all rows."""
-    used = [profile for profile in summary.profiles if profile.used][:MOST_COLUMNS]
-    compared = [profile for profile in summary.profiles if not profile.used][:MOST_COLUMNS]
+    used = [profile for profile in summary.description.profiles if profile.used][:MOST_COLUMNS]
+    compared = [profile for profile in summary.description.profiles if not profile.used][
+        :MOST_COLUMNS
+    ]
     lines = [line for profile in [*used, *compared] for line in _lines(profile)]
     heads = [*(f"<b>{cluster.id}</b>" for cluster in summary.clusters), "All"]
     return _heat_map(lines[: _MOST_CELLS // len(heads)], heads, DIVERGING, lowest=-1)

@@ -27,7 +27,7 @@ def cluster_map(
     summary: Summary, x: Coordinate | None = None, y: Coordinate | None = None
 ) -> Figure:
     """The map's rows on these axes, which default to the first two principal components."""
-    points, labels = summary.map, np.array(summary.map.labels)
+    points, labels = summary.evidence.map, np.array(summary.evidence.map.labels)
     first, second = (f"{share:.0%} of the variation" for share in points.shares)
     x = x or Coordinate(f"Main direction ({first})", np.array(points.x))
     if y is None and not points.shares[1]:

@@ -19,7 +19,10 @@ from covey.workflow.summary import Summary
 _MOST_LISTED_COLUMNS = 300
 
 _CURVES: dict[Score, tuple[str, str]] = {
-    "icl": ("Fit", "How well the clusters describe the rows, less a cost for each. Highest wins."),
+    "score": (
+        "Fit",
+        "How well the clusters describe the rows, less a cost for each. Highest wins.",
+    ),
     "unexplained": ("Elbow", "The variation left within clusters. A sharp bend suggests a k."),
     "silhouette": ("Silhouette", "Higher means tighter clusters that lie farther apart."),
 }
@@ -37,16 +40,16 @@ class Panel(NamedTuple):
 def report_page(summary: Summary) -> str:
     """The whole report."""
     silhouettes = []
-    if summary.silhouette:
+    if summary.evidence.silhouette:
         caption = (
-            f"{wording.separation(summary.silhouette)} The dotted line is the mean, and rows "
+            f"{wording.separation(summary.evidence.silhouette)} The dotted line is the mean, and rows "
             "below zero are nearer to another cluster."
         )
-        plot = silhouette_plot(summary, summary.silhouette)
+        plot = silhouette_plot(summary, summary.evidence.silhouette)
         silhouettes.append(Panel("How well each row fits", caption, plot))
     curves = [Panel(*words, score_by_k(summary, score)) for score, words in _CURVES.items()]
     heat_map = profile_heat_map(summary)
-    tables = [cross_table(summary, comparison) for comparison in summary.comparisons]
+    tables = [cross_table(summary, comparison) for comparison in summary.description.comparisons]
     return _render(
         "report.html",
         summary,
@@ -61,7 +64,7 @@ def report_page(summary: Summary) -> str:
                 table,
                 least_width(table),
             )
-            for comparison, table in zip(summary.comparisons, tables, strict=True)
+            for comparison, table in zip(summary.description.comparisons, tables, strict=True)
         ],
         silhouettes=silhouettes,
         curves=curves if len(summary.choice.tried) > 1 else [],

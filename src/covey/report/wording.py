@@ -5,7 +5,9 @@ from typing import Any
 
 from covey.report.heat_maps import MOST_COLUMNS
 from covey.workflow.describe.phrasing import counted, percent, shortened
-from covey.workflow.summary import Comparison, Silhouette, Summary
+from covey.workflow.summary import Summary
+from covey.workflow.summary.clusters import Comparison
+from covey.workflow.summary.evidence import Silhouette
 
 CAVEAT = (
     "Clustering returns groups even from data that has none, and this run does not test whether "
@@ -38,7 +40,9 @@ def usage(used: bool) -> str:
 
 def overview(summary: Summary) -> str:
     """How the clusters were found, and on what they differ most."""
-    used = [shortened(profile.column, 40) for profile in summary.profiles if profile.used]
+    used = [
+        shortened(profile.column, 40) for profile in summary.description.profiles if profile.used
+    ]
     how = f"Found by {algorithm_name(summary.choice.algorithm)}"
     text = f"{how} on {len(used):,} of {counted(len(summary.columns), 'column')}."
     if len(used) > 2 and len(summary.clusters) > 1:
@@ -72,8 +76,8 @@ def agreement(comparison: Comparison) -> str:
 
 def findings(summary: Summary) -> list[str]:
     """The scores of the result, a sentence each."""
-    scores = [separation(summary.silhouette)] if summary.silhouette else []
-    return [*scores, *map(agreement, summary.comparisons)]
+    scores = [separation(summary.evidence.silhouette)] if summary.evidence.silhouette else []
+    return [*scores, *map(agreement, summary.description.comparisons)]
 
 
 def choice(summary: Summary) -> str:
@@ -86,18 +90,18 @@ def profiles(summary: Summary) -> str:
         "Medians for numbers and shares for categories. Orange is higher "
         "than in the table as a whole, and blue is lower. The most telling columns come first."
     )
-    used = sum(profile.used for profile in summary.profiles)
+    used = sum(profile.used for profile in summary.description.profiles)
     if used > MOST_COLUMNS:
         text += f" These are the first {MOST_COLUMNS} of {used:,}; summary.json has them all."
-    if used < len(summary.profiles):
+    if used < len(summary.description.profiles):
         text += " The compared columns, which took no part in the clustering, come last."
-    if summary.profiles_sampled:
-        text += f" These figures, and those above, are from {summary.profiled_rows:,} sampled rows."
+    if summary.description.profiles_sampled:
+        text += f" These figures, and those above, are from {summary.description.profiled_rows:,} sampled rows."
     return text
 
 
 def rows_map(summary: Summary) -> str:
-    points = summary.map
+    points = summary.evidence.map
     text = f"A sample of {len(points.x):,} rows" if points.sampled else "Every row"
     if not points.shares[1]:
         return f"{text}, along the one direction in which the rows differ."

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from covey.errors import CoveyError
 from covey.table.source import ReadOptions, Table
+from covey.table.spellings import find_name, suggest
+from covey.workflow.assign import Segmentation
 from covey.workflow.prepare.options import PrepareOptions, check_options
 from covey.workflow.search import Search
 from covey.workflow.summary import plain
@@ -16,6 +19,9 @@ class Request:
     reading: ReadOptions
     preparing: PrepareOptions
     search: Search
+    previous: Segmentation | None = None
+    shows_rows: bool = True
+    row_label: str | None = None
 
     def settings(self, table: Table) -> dict[str, Any]:
         """The seed, and each keyword of `covey.cluster` that is not at its default."""
@@ -23,6 +29,18 @@ class Request:
         wishes["roles"] |= {name: "<".join(order) for name, order in wishes.pop("orders").items()}
         k = asked and ([asked[0], asked[-1]] if len(asked) > 1 else asked[0])
         given = {"k": k, "algorithm": self.search.algorithm, "eps": self.search.eps}
+        given |= {"noise": self.search.noise, "row_label": self.row_label}
+        given |= {} if self.shows_rows else {"rows": False}
+        given |= {"previous": "PREVIOUS_MODEL"} if self.previous else {}
         given |= wishes | plain(self.reading)
         changed = {name: value for name, value in given.items() if value not in _DEFAULTS}
         return changed | {"seed": self.search.seed}
+
+    def label_column(self, table: Table) -> str | None:
+        """The table's name for the column that names rows."""
+        if self.row_label is None:
+            return None
+        if (found := find_name(self.row_label, table.columns)) is None:
+            hint = suggest(self.row_label, table.columns)
+            raise CoveyError(f'There is no column "{self.row_label}" to name rows by; {hint}')
+        return found

@@ -30,6 +30,7 @@ class Search:
     asked: range | None
     seed: int
     eps: float | None = None
+    noise: str = "auto"
 
     @property
     def most_clusters(self) -> int:
@@ -52,10 +53,14 @@ class Search:
         return np.random.RandomState([self.seed, *purpose])
 
 
-def checked_search(algorithm: str, k: ClusterCounts, seed: int, eps: float | None = None) -> Search:
+def checked_search(
+    algorithm: str, k: ClusterCounts, seed: int, eps: float | None = None, noise: str = "auto"
+) -> Search:
     """The search that these arguments of `covey.cluster` describe."""
     if not _is_whole(seed) or not 0 <= seed < 2**32:
         raise CoveyError(f"seed is {seed!r}. Give a whole number from 0 to {2**32 - 1}.")
+    if noise not in ("auto", "assign"):
+        raise CoveyError(f'noise is {noise!r}. Give "auto" or "assign".')
     if eps is not None:
         if not isinstance(eps, Real) or not 0 < float(eps) < np.inf:
             raise CoveyError(f"eps is {eps!r}. Give a distance above 0, or leave it out.")
@@ -64,7 +69,7 @@ def checked_search(algorithm: str, k: ClusterCounts, seed: int, eps: float | Non
             raise CoveyError(f'eps is for dbscan and hdbscan. Leave it out for "{algorithm}".')
         if algorithm == "dbscan" and k is not None:
             raise CoveyError("With DBSCAN, eps settles the number of clusters. Give eps or k.")
-    return Search(algorithm, None if k is None else _as_range(k), int(seed), eps)
+    return Search(algorithm, None if k is None else _as_range(k), int(seed), eps, noise)
 
 
 def _as_range(k: int | range | tuple[int, int]) -> range:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from covey.workflow.choose.likelihood import Likelihood
-from covey.workflow.choose.separation import unexplained
+from covey.workflow.separation import unexplained
 
 HALVES = np.arange(600) % 2
 

@@ -6,7 +6,7 @@ from covey.table.cells import Labels
 from covey.workflow.describe.comparison import compare
 from covey.workflow.describe.names import names_from
 from covey.workflow.describe.phrasing import percent, value_text
-from covey.workflow.summary import Trait
+from covey.workflow.summary.clusters import Trait
 
 
 def test_profiles_say_how_much_each_column_explains():

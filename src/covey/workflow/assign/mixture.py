@@ -1,7 +1,7 @@
 """A row belongs to the likeliest component of a Gaussian mixture, on a few axes."""
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -9,17 +9,7 @@ from covey.algorithms.gaussians import Mixture, component_shares, log_densities
 from covey.runtime.gate import Floats, Integers
 from covey.workflow.assign.assigner import Arrays, Assignment
 from covey.workflow.assign.radii import outlier_scores, radii_of
-
-
-class Projection(NamedTuple):
-    """`axes` has a row for each direction."""
-
-    origin: Floats
-    axes: Floats
-
-    def apply(self, X: Floats) -> Floats:
-        # A matrix product would round a row differently by its place in the batch.
-        return np.einsum("ij,aj->ia", np.subtract(X, self.origin, order="C"), self.axes)
+from covey.workflow.projection import Projection
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """All that a model is: how to prepare a row, how to label it, and what the labels are called."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +9,10 @@ from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
 from covey.table.source import Table
 from covey.workflow.assign.assigner import Assigner, Assignment
+from covey.workflow.grouping import Grouping
 from covey.workflow.prepare import Preparation
 from covey.workflow.summary import NOISE
+from covey.workflow.summary.clusters import Cluster
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,10 @@ class Segmentation:
         """Label the table's data rows."""
         batches = map(self.preparation.matrix, table.batches())
         return renumbered(assign_batches(self.assigner, batches, table.rows), self.numbers)
+
+    def described(self, grouping: Grouping, clusters: Sequence[Cluster]) -> "Segmentation":
+        """The same, with the ids, names and rules that the user sees."""
+        return replace(self, names=tuple(cluster.name for cluster in clusters))
 
 
 def assign_batches(assigner: Assigner, batches: Iterable[Floats], rows: int) -> Assignment:

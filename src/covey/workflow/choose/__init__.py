@@ -7,9 +7,10 @@ import numpy as np
 from covey.runtime.gate import Floats
 from covey.runtime.progress import announce
 from covey.workflow.choose.likelihood import Likelihood
-from covey.workflow.choose.separation import clustered_silhouettes, unexplained
 from covey.workflow.propose import Candidate
-from covey.workflow.summary import NOISE, Choice, Trial
+from covey.workflow.separation import clustered_silhouettes, unexplained
+from covey.workflow.summary import NOISE
+from covey.workflow.summary.choice import Choice, Trial
 
 __all__ = ["choose"]
 
@@ -35,6 +36,10 @@ def choose(
         algorithm=winner.algorithm,
         k=winner.k,
         parameters=dict(candidates[best].parameters),
+        method=winner.algorithm,
+        view="prepared",
+        sliced=False,
+        runners_up=(),
         at_edge=len(counts) > 1 and could_go_on,
         reason=_reason(winner, tried, candidates[best].parameters),
         tried=tuple(tried),
@@ -48,7 +53,8 @@ def _trial(candidate: Candidate, sample: Floats, icl: float, *, chosen: bool) ->
     return Trial(
         algorithm=candidate.algorithm,
         k=candidate.k,
-        icl=icl,
+        view="prepared",
+        score=icl,
         silhouette=None if silhouettes is None else float(silhouettes.mean()),
         unexplained=unexplained(sample, candidate.labels),
         noise_share=float((candidate.labels == NOISE).mean()),
@@ -63,11 +69,11 @@ def _reason(winner: Trial, tried: Sequence[Trial], parameters: Mapping[str, floa
         return f"The number of clusters follows from where the rows are dense, with {settings}."
     if not others:
         return f"Only k = {winner.k} was tried."
-    second, counts = max(others, key=lambda trial: trial.icl), [trial.k for trial in tried]
+    second, counts = max(others, key=lambda trial: trial.score), [trial.k for trial in tried]
     reason = (
         f"Of {len(tried)} groupings with {min(counts)} to {max(counts)} clusters, the one with "
         f"{winner.k} describes the rows best once its complexity is counted against it "
-        f"(ICL {winner.icl:.3f}, against {second.icl:.3f} for the runner-up, with {second.k})."
+        f"(ICL {winner.score:.3f}, against {second.score:.3f} for the runner-up, with {second.k})."
     )
     roundest = max(tried, key=lambda trial: -1 if trial.silhouette is None else trial.silhouette)
     if roundest.k == winner.k:

@@ -8,7 +8,8 @@ from covey.runtime.gate import Floats, Integers
 from covey.scores.agreement import adjusted_rand
 from covey.table.cells import Labels
 from covey.workflow.describe.phrasing import value_text
-from covey.workflow.summary import NOISE, Comparison
+from covey.workflow.summary import NOISE
+from covey.workflow.summary.clusters import Comparison
 
 # A number with more values than this is a measurement, and is only profiled. A category with more
 # has its rarest levels pooled in the table, though not in the score.

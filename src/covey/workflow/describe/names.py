@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from covey.workflow.describe.phrasing import percent, shortened, value_text
-from covey.workflow.summary import Profile, Share, Spread, Trait
+from covey.workflow.summary.clusters import Profile, Share, Spread, Trait
 
 # A contrast of 0.2 puts a cluster's average row at the 40th or 60th percentile, or a level's
 # share 20 points above that of all rows. Less is not worth a mention.

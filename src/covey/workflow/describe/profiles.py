@@ -6,7 +6,8 @@ from covey.runtime.gate import Floats, Integers
 from covey.table.cells import Labels
 from covey.workflow.prepare import Column
 from covey.workflow.sampling import Stratified
-from covey.workflow.summary import NOISE, Profile, Share, Spread
+from covey.workflow.summary import NOISE
+from covey.workflow.summary.clusters import Profile, Share, Spread
 
 # A category is profiled by its commonest levels, and by each cluster's commonest.
 _COMMON_LEVELS = 8

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from covey.errors import CoveyError
+from covey.runtime.blas import serial_products
 from covey.runtime.threads import map_threads
 from covey.table.cells import Batch
 from covey.table.numbers import Numbers
 from covey.table.source import Table
 from covey.workflow.prepare import reasons
-from covey.workflow.prepare.blas import serial_products
 from covey.workflow.prepare.components import MOST_COMPONENTS, fit_components
 from covey.workflow.prepare.donors import fill_blanks, fit_donors
 from covey.workflow.prepare.encodings import Encoding

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
+from covey.runtime.blas import serial_products
 from covey.runtime.threads import map_threads, split
 from covey.table.cells import Batch, Labels
 from covey.table.numbers import Numbers
 from covey.table.source import Table
 from covey.table.spellings import find_name, suggest
-from covey.workflow.prepare.blas import serial_products
 from covey.workflow.prepare.donors import fill_blanks
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding
 from covey.workflow.prepare.order import Places, order_rows

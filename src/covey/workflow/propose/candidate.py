@@ -1,11 +1,11 @@
 """What every algorithm offers to the choice."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from covey.runtime.gate import Integers
-from covey.workflow.assign import Assigner
-from covey.workflow.rows import PreparedRows
+from covey.algorithms.gaussians import Mixture
+from covey.runtime.gate import Floats, Integers
+from covey.workflow.projection import Projection
 
 
 class Candidate(NamedTuple):
@@ -17,7 +17,9 @@ class Candidate(NamedTuple):
 
     algorithm: str
     labels: Integers
-    finish: Callable[[PreparedRows], Assigner]
+    projection: Projection | None = None
+    centres: Floats | None = None
+    mixture: Mixture | None = None
     parameters: Mapping[str, float] = {}
 
     @property

@@ -123,4 +123,4 @@ def _candidate(
     algorithm: str, exemplars: Exemplars, sample: Floats, parameters: Parameters
 ) -> Candidate:
     labels = _in_order(exemplars.assign(sample).labels)
-    return Candidate(algorithm, labels, lambda _: exemplars, parameters)
+    return Candidate(algorithm, labels, parameters=parameters)

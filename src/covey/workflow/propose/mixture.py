@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
 from covey.algorithms.gaussians import Mixture, likeliest_components
 from covey.algorithms.mixture import Spread, fit_mixture, local_blocks, mixture_of_labels
 from covey.runtime.gate import Floats
-from covey.workflow.assign.mixture import Components, Projection
 from covey.workflow.components import blurred_axes
+from covey.workflow.projection import Projection
 from covey.workflow.propose.candidate import Candidate
 from covey.workflow.propose.kmeans import propose_kmeans
-from covey.workflow.rows import PreparedRows
 from covey.workflow.search import Search
 
 # EM crawls while it turns a k-means border to suit long clusters. A looser limit stops it there.
@@ -31,7 +29,7 @@ def propose_mixtures(sample: Floats, counts: Sequence[int], search: Search) -> I
         for mixture in _best_first(points, start):
             labels = likeliest_components(points, mixture)
             if len(np.unique(labels)) == start.k:
-                yield Candidate("gmm", labels, partial(_finish, projection, mixture, sample))
+                yield Candidate("gmm", labels, projection, mixture=mixture)
                 break
         else:
             yield start
@@ -46,9 +44,3 @@ def _best_first(points: Floats, start: Candidate) -> list[Mixture]:
         fits.append(fit_mixture(blocks, first, spread, tol=_SETTLED))
     fits.sort(key=lambda fit: fit.mixture.parameter_count * math.log(n) - 2 * n * fit.bounds[-1])
     return [fit.mixture for fit in fits]
-
-
-def _finish(
-    projection: Projection, mixture: Mixture, sample: Floats, _: PreparedRows
-) -> Components:
-    return Components.around(projection, mixture, sample)

@@ -1,14 +1,11 @@
 """One tree of the sample by Ward's method, cut at each k."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
-from covey.workflow.assign.members import Members
+from covey.runtime.gate import Floats
 from covey.workflow.propose.candidate import Candidate
-from covey.workflow.rows import PreparedRows
 from covey.workflow.search import Search
 
 
@@ -21,8 +18,4 @@ def propose_ward(sample: Floats, counts: Sequence[int], search: Search) -> Itera
     merges = link_rows(sample, "ward") if n > 1 else np.empty((0, 4))
     for k in counts:
         labels = cut(merges[:, :2].astype(np.intp), n, k)
-        yield Candidate("ward", labels, partial(_finish, sample, labels))
-
-
-def _finish(sample: Floats, labels: Integers, _: PreparedRows) -> Members:
-    return Members.of(sample, labels)
+        yield Candidate("ward", labels)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from covey.runtime.gate import Floats
-from covey.workflow.choose.separation import clustered_silhouettes
 from covey.workflow.components import principal_axes
 from covey.workflow.sampling import Stratified
-from covey.workflow.summary import NOISE, Map, Silhouette
+from covey.workflow.separation import clustered_silhouettes
+from covey.workflow.summary import NOISE
+from covey.workflow.summary.evidence import Map, Silhouette
 
 # Points on each cluster's curve in the silhouette plot.
 _CURVE_POINTS = 41
@@ -17,24 +18,22 @@ _CURVE_POINTS = 41
 _MAP_DIGITS = 4
 
 
-def silhouette_of(
-    X: Floats, sample: Stratified, k: int, table_rows: int
-) -> tuple[Silhouette | None, list[float | None]]:
+def silhouette_of(X: Floats, sample: Stratified, k: int, table_rows: int) -> Silhouette | None:
     """The silhouette of the whole, in which clusters weigh by their true sizes, and of each."""
     values = clustered_silhouettes(X, sample.labels)
     if values is None:
-        return None, [None] * k
+        return None
     clustered = sample.labels != NOISE
     groups = [values[sample.labels[clustered] == cluster] for cluster in range(k)]
     ranks = np.linspace(1, 0, _CURVE_POINTS)
-    whole = Silhouette(
+    return Silhouette(
+        clusters=tuple(float(own.mean()) for own in groups),
         mean=float(np.average(values, weights=sample.weights[clustered])),
         noise_share=float(sample.weights[~clustered].sum() / table_rows),
         curves=tuple(tuple(np.quantile(own, ranks).round(3).tolist()) for own in groups),
         rows=len(values),
         sampled=len(X) < table_rows,
     )
-    return whole, [float(own.mean()) for own in groups]
 
 
 def map_of(X: Floats, sample: Stratified, row_numbers: Sequence[int], table_rows: int) -> Map:

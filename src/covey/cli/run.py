@@ -1,0 +1,74 @@
+"""`covey run`."""
+
+import re
+from pathlib import Path
+
+from covey import __version__
+from covey.cli import options
+from covey.errors import CoveyError
+
+
+def run(
+    file: options.File,
+    out: options.Out = Path("out"),
+    quiet: options.Quiet = False,
+    previous: options.Previous = None,
+    no_rows: options.NoRows = False,
+    row_label: options.RowLabel = None,
+    k: options.K = None,
+    algorithm: options.Algorithm = "auto",
+    eps: options.Eps = None,
+    noise: options.Noise = "auto",
+    seed: options.Seed = 0,
+    n_jobs: options.NJobs = None,
+    use: options.Use = None,
+    ignore: options.Ignore = None,
+    compare: options.Compare = None,
+    role: options.Role = None,
+    weight: options.Weight = None,
+    scale: options.Scale = "auto",
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Cluster a table, and write the labelled rows, a report, a summary and a model.
+
+    Repeat a flag to name several columns.
+    """
+    from covey.api.model import segmentation_of
+    from covey.api.result import Result, output_names
+    from covey.cli import terminal
+    from covey.runtime.progress import announce
+    from covey.runtime.threads import thread_limit
+    from covey.storage.outputs import check_folder
+    from covey.table.source import ReadOptions, open_table
+    from covey.workflow.prepare import PrepareOptions
+    from covey.workflow.request import Request
+    from covey.workflow.search import checked_search
+    from covey.workflow.stages import find_clusters
+
+    weights = options.weights(weight)
+    request = Request(
+        ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
+        PrepareOptions(use or None, ignore, compare, options.pairs("--role", role), weights, scale),
+        checked_search(algorithm, _cluster_counts(k), seed, eps, noise),
+        segmentation_of(previous),
+        not no_rows,
+        row_label,
+    )
+    with terminal.showing_progress(quiet=quiet), thread_limit(n_jobs):
+        announce("Reading the table")
+        table = open_table(file, request.reading)
+        check_folder(out.expanduser(), output_names(table), source=table.path)
+        findings = find_clusters(table, request, __version__)
+        paths = Result(table, findings).save(out)
+    terminal.show_run(findings.summary, paths, quiet=quiet)
+
+
+def _cluster_counts(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    if match := re.fullmatch(r"(\d{1,9})(?:(?:-|:|\.\.)(\d{1,9}))?", text.strip()):
+        return int(match[1]), int(match[2] or match[1])
+    raise CoveyError(f'--k is "{text}". Give a whole number such as 4, or a range such as 2-8.')
