@@ -10,14 +10,13 @@ from covey.table.source import Table
 from covey.workflow.describe.comparison import compare
 from covey.workflow.describe.names import names_from, traits_of
 from covey.workflow.describe.profiles import profile
-from covey.workflow.evidence.geometry import map_of, silhouette_of
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare import Preparation
 from covey.workflow.prepare.order import Places
 from covey.workflow.sampling import stratified
 from covey.workflow.summary import NOISE
-from covey.workflow.summary.clusters import Cluster, Comparison, Description, Profile
-from covey.workflow.summary.evidence import Evidence, Map, Silhouette
+from covey.workflow.summary.clusters import Cluster, Comparison, Description, Drivers, Rule
+from covey.workflow.summary.evidence import Evidence
 from covey.workflow.summary.verdict import Stability
 
 __all__ = ["describe"]
@@ -55,11 +54,17 @@ def describe(grouping: Grouping, evidence: Evidence, stability: Stability | None
                 sizes[i] / table.rows,
                 silhouettes[i],
                 stabilities[i],
+                Rule("All rows", "1 = 1", sizes[i] / table.rows, 1.0, False, ()),
                 traits[i],
+                (),
+                None,
             )
             for i, name in enumerate(names_from(traits))
         ),
         profiles=tuple(profiles),
+        unprofiled=0,
+        typical_columns=(),
+        drivers=Drivers((), (), ""),
         profiled_rows=len(profiled.indices),
         profiles_sampled=len(profiled.indices) < table.rows,
         comparisons=tuple(filter(None, comparisons)),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from covey.runtime.gate import Floats, Integers
-from covey.scores.agreement import adjusted_rand
+from covey.scores.agreement import AVERAGES, adjusted_rand, normalised_information
 from covey.table.cells import Labels
 from covey.workflow.describe.phrasing import value_text
 from covey.workflow.summary import NOISE
@@ -53,7 +53,18 @@ def compare(
     counts = np.bincount(groups * len(names) + places[codes], minlength=k * len(names))
     table = np.pad(counts, (0, -len(counts) % len(names))).reshape(-1, len(names)).tolist()
     ari = adjusted_rand(groups, codes)
-    return Comparison(column, ari, tuple(names), tuple(map(tuple, table)), len(codes))
+    nmi = normalised_information(groups, codes, AVERAGES["arithmetic"])
+    return Comparison(
+        column,
+        ari,
+        nmi,
+        None,
+        None,
+        tuple(names),
+        tuple(map(tuple, table)),
+        len(codes),
+        int((groups == k).sum()),
+    )
 
 
 def _text(level: str | float, role: str) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 _MINUTES_A_DAY = 24 * 60
 
 
-def value_text(value: float, role: str = "number") -> str:
+def value_text(value: float, role: str = "number", unit: str = "") -> str:
     """A value to about three figures. Dates count days from 1970, and times parts of a day."""
     if role == "date":
         if 0 <= value < 1:

@@ -22,7 +22,7 @@ def profile(column: Column, values: Floats | Labels, sample: Stratified, k: int)
     groups = np.where(sample.labels == NOISE, k, sample.labels)[known].astype(np.intp)
     weights = sample.weights[known]
     if not known.any():
-        return Profile(column.name, column.role, column.used, 0.0, None, (None,) * k)
+        return Profile(column.name, column.role, column.used, "", 0.0, None, (None,) * k)
     if isinstance(values, Labels):
         return _category(column, values.codes[known], values.levels, groups, weights, k)
     return _number(column, values[known], groups, weights, k)
@@ -45,11 +45,14 @@ def _number(column: Column, values: Floats, groups: Integers, weights: Floats, k
             return None
         own = groups == group
         lower, median, upper = _quartiles(values[own], weights[own])
-        return Spread(lower, median, upper, float(ranks[own].mean()))
+        return Spread(lower, median, upper, median, median, float(ranks[own].mean()))
 
     lower, median, upper = _quartiles(values, weights)
-    overall, clusters = Spread(lower, median, upper, 0.0), tuple(map(spread, range(k)))
-    return Profile(column.name, column.role, column.used, float(explained), overall, clusters)
+    overall, clusters = (
+        Spread(lower, median, upper, median, None, 0.0),
+        tuple(map(spread, range(k))),
+    )
+    return Profile(column.name, column.role, column.used, "", float(explained), overall, clusters)
 
 
 def _quartiles(ordered: Floats, weights: Floats) -> list[float]:
@@ -80,10 +83,11 @@ def _category(
     def listed(own: Floats) -> tuple[Share, ...]:
         shown = dict.fromkeys([*common, int(own.argmax())])
         return tuple(
-            Share(levels[present[i]], float(own[i]), float(own[i] - overall[i])) for i in shown
+            Share(levels[present[i]], float(own[i]), float(overall[i]), float(own[i] - overall[i]))
+            for i in shown
         )
 
     clusters = tuple(listed(shares[group]) if totals[group] else None for group in range(k))
     return Profile(
-        column.name, column.role, column.used, float(explained), listed(overall), clusters
+        column.name, column.role, column.used, "", float(explained), listed(overall), clusters
     )
