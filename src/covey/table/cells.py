@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
-from covey.table import dates, numbers
+from covey.table import dates, notation, numbers
 from covey.table.numbers import Numbers
 from covey.table.spellings import category_key, spell_number, tidy
 
@@ -42,7 +42,9 @@ class Cells:
 
     `source` is what messages call the table, `decimal` the mark that the user gave, `separator`
     that of a delimited file, and `orders` the levels of columns that a frame declares ordered.
-    `file_mark` is the decimal mark of any text that has already been read as numbers.
+    `file_mark` is the decimal mark of any text that has already been read as numbers, but for the
+    columns in `marks`, and `symbols` the signs that it had. In a later part of a file, `first` is
+    the first part, which settles everything that is worked out from the cells.
     """
 
     columns: Mapping[str, pl.Series]
@@ -51,6 +53,9 @@ class Cells:
     separator: str | None = None
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     file_mark: str | None = None
+    marks: Mapping[str, str] = field(default_factory=dict)
+    symbols: Mapping[str, str] = field(default_factory=dict)
+    first: "Cells | None" = None
     _readings: dict[tuple[Any, ...], Any] = field(default_factory=dict, init=False, repr=False)
 
     def remember(self, key: tuple[Any, ...], read: Callable[[], Reading]) -> Reading:
@@ -71,18 +76,62 @@ class Cells:
             return self
 
         def strip() -> Cells:
-            return replace(self, columns={name: numbers.without_unit(column, unit)})
+            first = self._settler(name)
+            return replace(
+                self,
+                columns={name: numbers.without_unit(column, unit)},
+                first=None if first is self else first.without_unit(name, unit),
+            )
 
         return self.remember((name, "unit", unit), strip)
 
     def decimal_mark(self, name: str) -> str | None:
         """The mark that the user gave, else the one the column shows, else the rest of the file."""
-        text = self.columns[name]
+        first = self._settler(name)
+        text = first.columns[name]
 
         def shown() -> str | None:
-            return numbers.shown_mark(glance(text)) or self.usual_mark or numbers.shown_mark(text)
+            if text.dtype != pl.String:
+                return first.marks.get(name, first.file_mark)
+            return numbers.shown_mark(glance(text)) or first.usual_mark or numbers.shown_mark(text)
 
-        return self.decimal or self.remember(("mark", name), shown)
+        return self.decimal or first.remember(("mark", name), shown)
+
+    def plain_mark(self, name: str) -> str | None:
+        """The decimal mark that the first rows keep to, in this column or else in all."""
+        first = self._settler(name)
+
+        def mark_of(*names: str) -> str | None:
+            opening = (first.columns[name].head(notation.OPENING_ROWS) for name in names)
+            return first.remember(("plain", names), lambda: notation.plain_mark(opening))
+
+        if first.columns[name].dtype != pl.String:
+            return None
+        has_read = any(column.dtype != pl.String for column in first.columns.values())
+        return mark_of(name) or mark_of(*first.columns) or (first.file_mark if has_read else None)
+
+    def mark_to_use(self, name: str, stored: str, plain: str | None, separator: str | None) -> str:
+        """A model's `stored` decimal mark, unless this table is plainly written the other way.
+
+        `plain` and `separator` are the `plain_mark` and the separator of the model's own table.
+        """
+        if self.decimal or self.columns[name].dtype != pl.String:
+            return self.decimal or stored
+        if found := self.plain_mark(name):
+            return stored if found == plain else found
+        opening = self._settler(name).columns[name].head(notation.OPENING_ROWS)
+        if self.separator == separator or opening.dtype != pl.String:
+            return stored
+        return notation.customary_mark(opening, self.separator) or stored
+
+    def symbol(self, name: str) -> str:
+        """The percent or currency sign that most of a column's numbers have, or else ""."""
+        column = self.columns[name]
+        is_text = column.dtype == pl.String
+        return numbers.shared_symbol(glance(column)) if is_text else self.symbols.get(name, "")
+
+    def _settler(self, name: str) -> "Cells":
+        return self.first if self.first is not None and name in self.first.columns else self
 
     @cached_property
     def usual_mark(self) -> str | None:
@@ -93,11 +142,11 @@ class Cells:
         amounts = [text for text in texts if numbers.number_share(text) > 0.5]
         return numbers.shown_mark(pl.concat(t.alias("") for t in amounts)) if amounts else None
 
-    def numbers(self, name: str, mark: str) -> Numbers:
+    def numbers(self, name: str, mark: str | None = None) -> Numbers:
         column = self.columns[name]
         if column.dtype == pl.String:
-            mark = self.decimal_mark(name) or mark
-            return self.remember((name, mark), lambda: numbers.read_numbers(column, mark))
+            used = mark or self.decimal_mark(name) or "."
+            return self.remember((name, used), lambda: numbers.read_numbers(column, used))
         return self.remember((name, "numbers"), lambda: _native_numbers(column))
 
     def dates(self, name: str, day_first: bool | None) -> Numbers:
@@ -105,11 +154,10 @@ class Cells:
             column = self.columns[name]
             if column.dtype.is_temporal():
                 return dates.dates_from_temporal(column)
-            if column.dtype != pl.String or numbers.number_share(glance(column)) > 0.5:
-                return dates.dates_from_numbers(self.numbers(name, "."))
+            if column.dtype != pl.String:
+                return dates.dates_from_numbers(self.numbers(name))
             codes, texts = _factorise(column)
-            shown = dates.day_comes_first(texts)
-            order = day_first if shown is None else shown
+            order = self._day_order(name, day_first)
             if order is None and dates.order_matters(texts):
                 raise CoveyError(
                     f'The dates in column "{name}" of {self.source} could have the day or the '
@@ -117,15 +165,28 @@ class Cells:
                     f'--roles "{name}=day-first date" or "{name}=month-first date".'
                 )
             days = dates.read_dates(texts, bool(order))
+            if (rest := np.isnan(days)).any():
+                counts = numbers.read_numbers(texts.filter(rest), self.decimal or ".")
+                days[rest] = dates.dates_from_numbers(counts)
             return np.append(days, np.nan)[codes]
 
         return self.remember((name, "dates", day_first), read)
+
+    def _day_order(self, name: str, stored: bool | None) -> bool | None:
+        """The stored order, unless there is none or the first rows plainly keep to the other."""
+        first = self._settler(name)
+        if (text := first.columns[name]).dtype != pl.String:
+            return stored
+        if stored is None:
+            return first.remember(("order", name), lambda: dates.day_comes_first(text.unique()))
+        plain = notation.plain_order(text.head(notation.OPENING_ROWS))
+        return stored if plain is None else plain
 
     def typed(self, name: str) -> pl.Series:
         """The column as numbers if that loses nothing, and as integers if they are all whole."""
         column = self.columns[name]
         if column.dtype == pl.String and numbers.are_quantities(column):
-            column = numbers.as_floats(column, self.numbers(name, "."))
+            column = numbers.as_floats(column, self.numbers(name))
         if column.dtype != pl.Float64:
             return column
         column = column.fill_nan(None)
@@ -154,12 +215,12 @@ class Batch:
             return Batch(self.cells, self.rows.start + self.rows.step * np.asarray(rows, np.intp))
         return Batch(self.cells, self.rows[rows])
 
-    def numbers(self, name: str, mark: str = ".", unit: str = "") -> Numbers:
-        """NaN for blanks. `mark` settles 1,234 and 1.234 unless the file itself does."""
+    def numbers(self, name: str, mark: str | None = None, unit: str = "") -> Numbers:
+        """NaN for blanks. `mark` settles 1,234 and 1.234, or without it the other cells do."""
         return self._of(self.cells.without_unit(name, unit).numbers(name, mark))
 
     def dates(self, name: str, day_first: bool | None = None) -> Numbers:
-        """Days since 1970. `day_first` settles 01/02/2024 unless the column itself does."""
+        """Days since 1970. `day_first` settles 01/02/2024 unless the table plainly differs."""
         return self._of(self.cells.dates(name, day_first))
 
     def labels(self, name: str) -> Labels:

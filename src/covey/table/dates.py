@@ -28,6 +28,9 @@ _CALENDARS = [
 _PATTERNS = [f"^{calendar}(?:(?:t|,? +){_CLOCK})?$" for calendar in _CALENDARS] + [f"^{_CLOCK}$"]
 _ANY = "|".join(pl.Series(_PATTERNS).str.replace_all(r"\?<[a-z_]+>", "?:"))
 
+# No country puts the month first with dots.
+_DOTTED = r"^\s*[0-9]{1,2}\. ?[0-9]{1,2}\."
+
 # Two-digit years from this one on are in the 1900s, as in POSIX.
 _PIVOT_YEAR = 69
 _SPREADSHEET_DAYS_TO_1970 = 25_569
@@ -53,8 +56,14 @@ def day_comes_first(text: pl.Series) -> bool | None:
     first, second = _leading_pairs(text)
     if votes := int((first > 12).sum()) - int((second > 12).sum()):
         return votes > 0
-    # No country puts the month first with dots.
-    return True if text.str.contains(r"^\s*[0-9]{1,2}\.").any() else None
+    return True if text.str.contains(_DOTTED).any() else None
+
+
+def order_votes(text: pl.Series) -> tuple[int, int]:
+    """How many cells can only have the day first, and how many only the month."""
+    first, second = _leading_pairs(text)
+    dotted = text.str.contains(_DOTTED).sum()
+    return max(int((first > 12).sum()), int(dotted - (second > 12).sum())), int((second > 12).sum())
 
 
 def order_matters(text: pl.Series) -> bool:
@@ -66,6 +75,8 @@ def order_matters(text: pl.Series) -> bool:
 def read_dates(text: pl.Series, day_first: bool) -> Numbers:
     """Days since 1970, or for a time alone the fraction of its day. NaN where it is neither.
 
+    `day_first` settles the cells that allow either order.
+
     >>> read_dates(pl.Series(["2/1/1970", "Jan 3, 1970 6:00 PM", "12:00", "soon"]), True).tolist()
     [1.0, 2.75, 0.5, nan]
     """
@@ -75,9 +86,11 @@ def read_dates(text: pl.Series, day_first: bool) -> Numbers:
         matches = text.str.contains(pattern).fill_null(False)
         if matches.any():
             parts = text.filter(matches).str.extract_groups(pattern).struct.unnest()
-            if _EITHER_ORDER in pattern and not day_first:
-                parts = parts.rename({"day": "month", "month": "day"})
-            days[matches.to_numpy()] = parts.select(_days(parts.columns)).to_series().to_numpy()
+            orders = [parts]
+            if _EITHER_ORDER in pattern:
+                orders.insert(int(day_first), parts.rename({"day": "month", "month": "day"}))
+            read = [order.select(_days(parts.columns)).to_series().to_numpy() for order in orders]
+            days[matches.to_numpy()] = np.where(np.isnan(read[0]), read[-1], read[0])
     return days
 
 

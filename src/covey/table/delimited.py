@@ -170,7 +170,10 @@ def _read_body(text: DelimitedText, names: list[str], decimal: str | None) -> Gr
         return Grid(dict(zip(names, piece, strict=True)), text)
     plan = _plan(first, text)
     parts = list(map(list, zip(*map_threads(_read_compactly, spans, text, plan), strict=True)))
-    return Grid(dict(zip(names, map_threads(_join, parts, plan), strict=True)), text)
+    columns = dict(zip(names, map_threads(_join, parts, plan), strict=True))
+    marks = {names[int(place)]: mark for place in plan.marks if (mark := first.decimal_mark(place))}
+    symbols = {names[int(place)]: first.symbol(place) for place in plan.marks}
+    return Grid(columns, text, marks=marks, symbols=symbols)
 
 
 def _with_plain_numbers(piece: pl.DataFrame, decimal: str | None) -> tuple[pl.DataFrame, bool]:

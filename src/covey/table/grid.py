@@ -44,13 +44,18 @@ class Frame:
 
 @dataclass(frozen=True)
 class Grid:
-    """The columns under the header, before empty and totals rows are set aside."""
+    """The columns under the header, before empty and totals rows are set aside.
+
+    `marks` and `symbols` tell how columns were written that have already been read as numbers.
+    """
 
     columns: dict[str, pl.Series]
     origin: DelimitedText | Sheet | Frame
     bare: bool = False
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    marks: Mapping[str, str] = field(default_factory=dict)
+    symbols: Mapping[str, str] = field(default_factory=dict)
 
 
 def column_names(header: Sequence[str] | None, width: int) -> list[str]:

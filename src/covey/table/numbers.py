@@ -79,6 +79,12 @@ def shared_unit(text: pl.Series) -> str:
     return units[0] or ""
 
 
+def shared_symbol(text: pl.Series) -> str:
+    """The percent or currency sign that most of the numbers have, or else ""."""
+    signs = text.filter(is_number(text)).str.extract(r"(%|\p{Sc})").fill_null("")
+    return signs.mode().sort()[0] if len(signs) else ""
+
+
 def without_unit(text: pl.Series, unit: str) -> pl.Series:
     """The cells with the unit, or its plural, taken off."""
     return text.str.strip_chars().str.replace(_PLURAL, "${1}").str.strip_suffix(unit)

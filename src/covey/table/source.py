@@ -127,7 +127,9 @@ def _set_aside_other_rows(
         held = "is a header but no rows" if columns and name else "are no rows"
         raise CoveyError(f"There {held} in {source}. Give a row for each thing to group.")
     _check_cell_sizes(columns, first_row, source)
-    cells = Cells(columns, source, decimal, orders=grid.orders)
+    cells = Cells(
+        columns, source, decimal, orders=grid.orders, marks=grid.marks, symbols=grid.symbols
+    )
     if isinstance(origin, DelimitedText):
         cells = replace(cells, separator=origin.separator, file_mark=origin.decimal)
     other = find_other_rows(cells, is_file=not isinstance(origin, Frame), is_bare=grid.bare)

@@ -150,7 +150,7 @@ def _sums_all(cells: Cells, measures: list[str], data: NDArray[np.bool_], row: i
     for tried, name in enumerate(filled):
         if tried == _COLUMNS_TO_TRY and not matches:
             return False
-        values = cells.numbers(name, ".")
+        values = cells.numbers(name)
         counted = data & ~np.isnan(values)
         if _close(values[row], values.sum(where=counted) - values[row]):
             # One other value, or two that cancel, would match by chance.
@@ -167,7 +167,7 @@ def _summarise(
     starts = np.append(0, suspects)
     sizes = np.add.reduceat(data, starts, dtype=int)[:-1]
     for name in measures:
-        values = cells.numbers(name, ".")
+        values = cells.numbers(name)
         stated, counted = values[suspects], data & ~np.isnan(values)
         sections = np.add.reduceat(np.where(counted, values, 0), starts)
         total = sections.sum()
