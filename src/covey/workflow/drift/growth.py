@@ -1,0 +1,92 @@
+"""Grows a group from a few rows: one free Gaussian, fitted by EM against the rows' own clusters."""
+
+import numpy as np
+
+from covey.runtime.gate import Floats
+from covey.workflow.drift.features import Mask
+from covey.workflow.drift.ranks import moments_of
+from covey.workflow.drift.sample import Sample
+
+FEWEST_MEMBERS = 10
+_ROUNDS = 20
+_MOST_SUSPECTS = 500
+
+# Variances are in units of the clusters' own. They lean on a few rows' worth of that, and have a
+# floor, or the group would shrink onto one value of a rating.
+_PRIOR_ROWS, _LEAST_VARIANCE = 3.0, 0.03
+
+# Levels have this fixed spread, for the same reason.
+_LEVEL_SPREAD = 0.35
+
+# Wider tables have too few rows for the correlations within clusters to be undone.
+_MOST_WHITENED = 100
+
+# A group stands apart if its rows belong to it with this mean probability. Two normal groups reach
+# that at about three standard deviations.
+_APART = 0.75
+
+# Rows that spread over this many times the clusters' variance are scatter, not a group.
+_LOOSEST = 6.0
+
+
+def within_cluster_units(sample: Sample) -> Floats:
+    """The rows with blanks filled, scaled so that clusters are about round and of unit spread."""
+    points, numbers = sample.features.scaled(sample.values), sample.features.numbers
+    # Rows that fit no cluster, being -1, index the last mean.
+    means = moments_of(points, sample.labels % (sample.k + 1), sample.k + 1).means[sample.labels]
+    points = np.where(np.isnan(points), means, points)
+    points[:, numbers:] /= _LEVEL_SPREAD
+    offsets = (points - means)[sample.labels >= 0, :numbers]
+    if len(offsets) < FEWEST_MEMBERS:
+        offsets = points[:, :numbers] - points[:, :numbers].mean(axis=0)
+    spreads = np.maximum(offsets.std(axis=0), 0.01 * points[:, :numbers].std(axis=0) + 1e-100)
+    points[:, :numbers] /= spreads
+    if 1 < numbers <= min(_MOST_WHITENED, len(offsets) // FEWEST_MEMBERS):
+        variances, axes = np.linalg.eigh(np.cov((offsets / spreads).T))
+        whitening = axes / np.sqrt(variances + _LEAST_VARIANCE) @ axes.T
+        points[:, :numbers] = points[:, :numbers] @ whitening
+    return points - points.mean(axis=0)
+
+
+def grown(sample: Sample, points: Floats, suspects: Mask) -> Mask | None:
+    """The group around the densest of the suspects, if it is compact and stands apart."""
+    if suspects.sum() < FEWEST_MEMBERS:
+        return None
+    numbers, weights = sample.features.numbers, np.zeros(len(points))
+    weights[_densest(points, np.flatnonzero(suspects))] = 1
+    hosts = [rows for c in range(sample.k) if len(rows := np.flatnonzero(sample.labels == c))]
+    parts = [points[rows] for rows in hosts]
+    unfit = sample.labels < 0
+    # Rows that fit no cluster could have been anywhere.
+    anywhere = _log_weights(points, np.ones(len(points)), numbers)[0] - np.log(len(points))
+    for _ in range(_ROUNDS):
+        own, variances = _log_weights(points, weights, numbers)
+        others = anywhere + np.log1p((1 - weights[unfit]).sum())
+        for rows, part in zip(hosts, parts, strict=True):
+            others[rows] = _log_weights(part, 1 - weights[rows], numbers)[0]
+        before, weights = weights, (1 + np.tanh((own - others) / 2)) / 2
+        if np.abs(weights - before).sum() < 0.005 * weights.sum():
+            break
+    members = weights > 0.5
+    is_apart = weights @ weights >= _APART * weights.sum()
+    is_compact = np.log(variances).mean() <= np.log(_LOOSEST)
+    return members if members.sum() >= FEWEST_MEMBERS and is_apart and is_compact else None
+
+
+def _densest(points: Floats, rows: np.typing.NDArray[np.intp]) -> np.typing.NDArray[np.intp]:
+    """The quarter of these rows that lie closest around one of them."""
+    rows = rows[:: -(-len(rows) // _MOST_SUSPECTS)]
+    own, count = points[rows], max(len(rows) // 4, FEWEST_MEMBERS)
+    squares = np.square(own).sum(axis=1)
+    distances = squares + squares[:, None] - 2 * own @ own.T
+    middle = np.partition(distances, count - 1)[:, count - 1].argmin()
+    return rows[np.argsort(distances[middle], kind="stable")[:count]]
+
+
+def _log_weights(points: Floats, weights: Floats, numbers: int) -> tuple[Floats, Floats]:
+    """The log of size times density at each point, for a Gaussian of them, and its variances."""
+    size = weights.sum() + 1e-9
+    squares = np.square(points - weights @ points / size)
+    variances = (weights @ squares + _PRIOR_ROWS) / (size + _PRIOR_ROWS) + _LEAST_VARIANCE
+    variances[numbers:] = 1
+    return np.log(size) - (squares @ (1 / variances) + np.log(variances).sum()) / 2, variances

@@ -1,0 +1,76 @@
+"""Follows a stream of labelled rows in constant memory, and then says what has changed."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from covey.runtime.blas import serial_products
+from covey.runtime.gate import Integers
+from covey.table.cells import Batch
+from covey.workflow.drift.baseline import Baseline, sizes_of
+from covey.workflow.drift.counts import crowding, gaps, share_changes, unfit_rows
+from covey.workflow.drift.features import Features
+from covey.workflow.drift.movement import cluster_movement, overall_movement
+from covey.workflow.drift.newcomers import new_groups
+from covey.workflow.drift.records import Drift, Finding
+from covey.workflow.drift.sample import Sample
+from covey.workflow.prepare import Preparation
+from covey.workflow.summary import NOISE
+
+
+class Watch:
+    """Counts every row, and keeps a uniform sample that does not depend on the batches' sizes."""
+
+    def __init__(
+        self, baseline: Baseline, preparation: Preparation, names: Mapping[int, str]
+    ) -> None:
+        self._baseline, self._features, self._names = baseline, Features(preparation), names
+        self._sizes = np.zeros(len(baseline.ids) + 1)
+        self._random = np.random.default_rng(0)
+        # Each row draws a ticket, and the lowest are kept.
+        self._tickets, self._bar = np.empty(0), 1.0
+        self._values = np.empty((0, len(self._features.all)))
+        self._labels: Integers = np.empty(0, np.intp)
+
+    def add(self, batch: Batch, labels: Integers) -> None:
+        """Take in some rows, with the ids of their clusters or -1."""
+        ids, most = np.array([*self._baseline.ids, NOISE]), self._features.sample_rows
+        order = np.argsort(ids)
+        places = np.where(order == len(ids) - 1, NOISE, order)[np.searchsorted(ids[order], labels)]
+        self._sizes += sizes_of(places, len(ids) - 1)
+
+        drawn = self._random.random(len(places))
+        rows = np.flatnonzero(drawn < self._bar)
+        if len(tickets := np.append(self._tickets, drawn[rows])) > most:
+            self._bar = float(np.partition(tickets, most)[most])
+            rows = rows[drawn[rows] < self._bar]
+        if len(rows):
+            kept = self._tickets < self._bar
+            self._tickets = np.append(self._tickets[kept], drawn[rows])
+            self._labels = np.append(self._labels[kept], places[rows])
+            self._values = np.vstack([self._values[kept], self._features.read(batch.take(rows))])
+
+    @serial_products()
+    def drift(self) -> Drift:
+        """Compare the rows so far with the old ones."""
+        baseline, rows = self._baseline, int(self._sizes.sum())
+        before, now = baseline.sizes / baseline.sizes.sum(), self._sizes / max(rows, 1)
+        pairs = zip(before.tolist(), now.tolist(), strict=True)
+        shares = dict(sorted(zip([*baseline.ids, NOISE], pairs, strict=True)))
+        if not rows:
+            return Drift(False, 0, (), shares, ())
+        sample = Sample(
+            baseline, self._features, self._names, self._sizes, self._values, self._labels
+        )
+        findings = _findings(sample)
+        groups, rest = new_groups(sample) if findings else ([], sample)
+        if groups:
+            # What the groups explain is not told a second time.
+            findings = [finding for _, finding in groups] + _findings(rest)
+        return Drift(bool(findings), rows, tuple(findings), shares, tuple(g for g, _ in groups))
+
+
+def _findings(sample: Sample) -> list[Finding]:
+    """The changes. The last two tests also react to any of the others, so they come last."""
+    found = [*unfit_rows(sample), *gaps(sample), *share_changes(sample), *cluster_movement(sample)]
+    return found or overall_movement(sample) or crowding(sample)
