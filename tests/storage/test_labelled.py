@@ -10,7 +10,7 @@ from python_calamine import CalamineWorkbook
 
 from covey.storage.labelled import labelled_frame, labelled_name, write_labelled
 from covey.storage.labelled_workbook import write_workbook
-from covey.table import delimited
+from covey.table import body
 from covey.table.grid import Sheet
 from covey.table.source import open_table
 
@@ -41,7 +41,7 @@ def label(tmp_path):
 
 @pytest.mark.parametrize("piece_bytes", [10, 10_000])
 def test_delimited_text_keeps_its_rows_marks_and_cells(label, monkeypatch, piece_bytes):
-    monkeypatch.setattr(delimited, "_PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(body, "_PIECE_BYTES", piece_bytes)
     lines = [
         "Übersicht für März",
         "id;sum €;note",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from covey import CoveyError
-from covey.table import delimited, files
+from covey.table import body, files
 from covey.table.source import ReadOptions, open_table
 
 CLEAN = """shop,city,sales,visits
@@ -240,7 +240,7 @@ def test_reading_in_pieces_changes_nothing(read, monkeypatch, european):
     text = "\n".join(lines)
     text = text.translate(str.maketrans(",.", ".,")) if european else text
     whole = read(text).whole
-    monkeypatch.setattr(delimited, "_PIECE_BYTES", 1000)
+    monkeypatch.setattr(body, "_PIECE_BYTES", 1000)
     pieced = read(text).whole
     assert pieced.numbers("amount")[249] == 1234
     for name in ("amount", "price"):
@@ -253,7 +253,7 @@ def test_reading_in_pieces_changes_nothing(read, monkeypatch, european):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize("shop", ["Marché", '"Marché,\nLe"', 'Le 5" Marché'])
 def test_rows_that_end_early_are_named(read, monkeypatch, piece_bytes, line_end, shop):
-    monkeypatch.setattr(delimited, "_PIECE_BYTES", piece_bytes)
+    monkeypatch.setattr(body, "_PIECE_BYTES", piece_bytes)
     content = CLEAN.replace(",80.25", "").replace(",250", ",\n").replace(",17\n", "")
     table = read(content.replace("Marché", shop).replace("\n", line_end))
     assert table.rows == 6

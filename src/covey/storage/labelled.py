@@ -10,10 +10,11 @@ import numpy as np
 import polars as pl
 
 from covey.storage.labelled_workbook import write_workbook
-from covey.table.delimited import pieces, read_piece
+from covey.table.body import pieces, read_piece
 from covey.table.dialect import byte_separator
 from covey.table.grid import DelimitedText, Frame, Sheet, column_names
 from covey.table.source import Table
+from covey.table.typed import typed
 
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_START = r"^[=+\-@\t\r]"
@@ -58,8 +59,8 @@ def labelled_frame(table: Table, added: Mapping[str, Any]) -> Any:
         frame = origin.frame.hstack(columns)
         return frame if table.name is None else frame.filter(table.is_data)
     cells = table.whole.cells
-    typed = {name: cells.typed(name) for name in table.columns}
-    return pl.DataFrame(typed).hstack(columns.filter(table.is_data))
+    columns_read = {name: typed(cells, name) for name in table.columns}
+    return pl.DataFrame(columns_read).hstack(columns.filter(table.is_data))
 
 
 def _added_columns(table: Table, added: Mapping[str, Any]) -> pl.DataFrame:

@@ -182,17 +182,6 @@ class Cells:
         plain = notation.plain_order(text.head(notation.OPENING_ROWS))
         return stored if plain is None else plain
 
-    def typed(self, name: str) -> pl.Series:
-        """The column as numbers if that loses nothing, and as integers if they are all whole."""
-        column = self.columns[name]
-        if column.dtype == pl.String and numbers.are_quantities(column):
-            column = numbers.as_floats(column, self.numbers(name))
-        if column.dtype != pl.Float64:
-            return column
-        column = column.fill_nan(None)
-        integers = column.cast(pl.Int64, strict=False)
-        return integers if integers.eq_missing(column).all() else column
-
     def labels(self, name: str) -> Labels:
         return self.remember((name, "labels"), lambda: _labels(self.columns[name]))
 

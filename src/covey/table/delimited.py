@@ -1,80 +1,130 @@
-"""CSV and its relatives. The body is parsed in pieces, and its numbers are not kept as text."""
+"""CSV and its relatives, whole or a part at a time."""
 
 import io
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import NamedTuple, cast
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from covey.errors import CoveyError
-from covey.runtime.threads import map_threads
-from covey.table import numbers
-from covey.table.cells import Cells
-from covey.table.dialect import Dialect, byte_separator, find_dialect, read_records, rewrite
+from covey.table.blocks import blocks_of
+from covey.table.body import read_as_text, read_body, with_decimal_mark
+from covey.table.dialect import Dialect, find_dialect, read_records, rewrite
 from covey.table.grid import DelimitedText, Grid, column_names
 from covey.table.header import HEAD_ROWS, find_layout
-from covey.table.limits import check_columns
-from covey.table.spellings import is_missing
-
-# Tens of thousands of rows: enough to learn the columns from, and small enough to stay in cache.
-_PIECE_BYTES = 1 << 22
+from covey.table.limits import check_columns, check_row_size
 
 _HEAD_BYTES = 1 << 20
 
-# A wrong guess from these rows costs time alone: a piece that defies it is read as text.
-_PLANNING_ROWS = 2000
 
-_PLAIN = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?$"
-_POINTED = r"^-?0\.|\.(?:[0-9]{1,2}|[0-9]{4,})$"
-_THOUSANDS = re.compile(rb"\.[0-9]{3}(?![0-9,.])")
+class Reading(NamedTuple):
+    """`marked` asks for a byte-order mark when writing back. A model needs the `wanted` columns."""
 
-
-class _Plan(NamedTuple):
-    """The decimal mark of each column of numbers, and those that Polars can read unaided."""
-
-    marks: dict[str, str]
-    bare: dict[str, str]
-    decimal_comma: bool
+    source: str
+    separator: str | None
+    decimal: str | None
+    marked: bool
+    wanted: Sequence[str]
 
 
-def read_delimited(
-    data: bytes, marked: bool, separator: str | None, decimal: str | None, source: str
+def read_delimited(data: bytes, reading: Reading) -> Grid:
+    """Read UTF-8 text. Numbers stay text if a model is to read them."""
+    if reading.wanted:
+        return next(delimited_parts([data], reading, is_whole=True))
+    mend, line_end = _line_ends(data)
+    data = mend(data).removesuffix(b"\x1a")
+    dialect = _dialect_of(data, reading)
+    text, names = _find_body(data, dialect, line_end, reading)
+
+    def read(text: DelimitedText) -> Grid:
+        return read_body(text, names, reading.decimal)
+
+    return _mending(read, text, dialect, len(text.top) + 1, reading.source)
+
+
+def delimited_parts(
+    chunks: Iterable[bytes], reading: Reading, is_whole: bool = False
+) -> Iterator[Grid]:
+    """Read UTF-8 text a part at a time. Its start settles the dialect, header and decimal mark."""
+    chunks = iter(chunks)
+    start = next(chunks)
+    mend, line_end = _line_ends(start)
+    dialect = _dialect_of(mend(start), reading)
+    chunks = map(mend, _ending_after_returns(chain([start], chunks)))
+    text, row = None, 1
+
+    def end_of_rows(data: bytes, limit: int) -> int:
+        if not (end := 0 if is_whole else dialect.end_of_rows(data, limit)):
+            check_row_size(limit, row, reading.source)
+        return end
+
+    def read(part: DelimitedText) -> Grid:
+        return read_as_text(with_decimal_mark(part, reading.decimal) if is_first else part, names)
+
+    for block, is_last in blocks_of(chunks, end_of_rows):
+        block, is_first = block.removesuffix(b"\x1a"), text is None
+        if text is None:
+            text, names = _find_body(block, dialect, line_end, reading)
+            row += len(text.top)
+        else:
+            text = replace(text, top=[], header_row=None, body=block, start=0)
+        grid = _mending(read, text, dialect, row, reading.source)
+        text, row = cast("DelimitedText", grid.origin), row + len(grid.columns[names[0]])
+        yield replace(grid, is_last=is_last)
+
+
+def _mending(
+    read: Callable[[DelimitedText], Grid],
+    text: DelimitedText,
+    dialect: Dialect,
+    first_row: int,
+    source: str,
 ) -> Grid:
-    """Read UTF-8 text. `marked` says whether to write it back with a byte-order mark."""
-    data, line_end = _with_line_feeds(data)
-    head = b"".join(islice(io.BytesIO(data), 2 * HEAD_ROWS)).decode()
-    if 20 * head.count("\0") > len(head):
-        raise CoveyError(f"{source} holds binary data. If it is text, name its --encoding.")
-    dialect = find_dialect(head, separator)
-    text, names = _find_body(data, dialect, source)
-    text = replace(text, line_end=line_end, byte_order_mark=marked)
     if dialect.is_regular:
         try:
-            return _read_body(text, names, decimal)
+            return read(text)
         except pl.exceptions.PolarsError:
             pass  # Stray quotes or cells, which rewriting either mends or names.
-    text = replace(text, body=rewrite(data, dialect, len(text.top), text.width, source), start=0)
-    return _read_body(text, names, decimal)
+    body = rewrite(text.body[text.start :], dialect, first_row, text.width, source)
+    return read(replace(text, body=body, start=0))
 
 
-def _with_line_feeds(data: bytes) -> tuple[bytes, str]:
-    data = data.removesuffix(b"\x1a")
-    head = data[:_HEAD_BYTES]
+def _line_ends(start: bytes) -> tuple[Callable[[bytes], bytes], str]:
+    """What gives each line a line feed, and the line end to write back."""
+    head = start[:_HEAD_BYTES]
     if head.count(b"\r") > 2 * head.count(b"\n"):
-        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), "\r"
+        return lambda data: data.replace(b"\r\n", b"\n").replace(b"\r", b"\n"), "\r"
+    line_end = "\r\n" if head.partition(b"\n")[0].endswith(b"\r") else "\n"
     if b"\r\r\n" in head:
-        data = data.replace(b"\r\r\n", b"\r\n")
-    return data, "\r\n" if head.partition(b"\n")[0].endswith(b"\r") else "\n"
+        return lambda data: data.replace(b"\r\r\n", b"\r\n"), line_end
+    return bytes, line_end
 
 
-def _find_body(data: bytes, dialect: Dialect, source: str) -> tuple[DelimitedText, list[str]]:
-    head, ends = [], [0]
+def _ending_after_returns(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The chunks, with no line end split between two."""
+    held = b""
+    for chunk in chunks:
+        chunk = held + chunk
+        kept = chunk.rstrip(b"\r")
+        held = chunk[len(kept) :]
+        yield kept
+    yield held
+
+
+def _dialect_of(data: bytes, reading: Reading) -> Dialect:
+    head = b"".join(islice(io.BytesIO(data), 2 * HEAD_ROWS)).decode()
+    if 20 * head.count("\0") > len(head):
+        raise CoveyError(f"{reading.source} holds binary data. If it is text, name its --encoding.")
+    return find_dialect(head, reading.separator)
+
+
+def _find_body(
+    data: bytes, dialect: Dialect, line_end: str, reading: Reading
+) -> tuple[DelimitedText, list[str]]:
+    head, ends, source = [], [0], reading.source
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     sizes = []
 
@@ -87,7 +137,7 @@ def _find_body(data: bytes, dialect: Dialect, source: str) -> tuple[DelimitedTex
         check_columns(len(record), source)
         head.append(record)
         ends.append(sum(sizes))
-    header_row, first = find_layout(head)
+    header_row, first = find_layout(head, reading.wanted)
     lengths = Counter(len(record) for record in head[first:] if len(record) > 1)
     width = max(lengths, key=lengths.__getitem__, default=1)
     header = None if header_row is None else head[header_row]
@@ -95,6 +145,7 @@ def _find_body(data: bytes, dialect: Dialect, source: str) -> tuple[DelimitedTex
         header.insert(0, "")
     width = max(width, len(header or []))
     text = DelimitedText(head[:first], header_row, data, ends[first], width, dialect.separator)
+    text = replace(text, line_end=line_end, byte_order_mark=reading.marked)
     return text, column_names(header, width)
 
 
@@ -102,144 +153,3 @@ def _has_row_names(records: list[list[str]], width: int) -> bool:
     """R writes a header one cell short, and starts each row with a name of its own."""
     full = [record for record in records if len(record) == width]
     return any(record[-1] for record in full) and len({record[0] for record in full}) == len(full)
-
-
-def pieces(text: DelimitedText) -> list[slice]:
-    """Spans of the body that end between rows."""
-    body, start, spans = text.body, text.start, []
-    has_quotes = b'"' in body
-    while start < len(body):
-        stop = body.find(b"\n", start + _PIECE_BYTES) + 1 or len(body)
-        quotes = body.count(b'"', start, stop) if has_quotes else 0
-        while quotes % 2 and stop < len(body):
-            end = body.find(b"\n", stop) + 1 or len(body)
-            quotes, stop = quotes + body.count(b'"', stop, end), end
-        spans.append(slice(start, stop))
-        start = stop
-    return spans or [slice(0, 0)]
-
-
-def read_piece(
-    span: slice,
-    text: DelimitedText,
-    floats: Mapping[str, str] | None = None,
-    decimal_comma: bool = False,
-) -> pl.DataFrame:
-    """The cells in a span, in columns named by their place.
-
-    They are text, but for the columns in `floats`, which gives each one's spelling of a blank.
-    """
-    floats = floats or {}
-    return pl.read_csv(
-        text.body[span],
-        has_header=False,
-        schema={n: pl.Float64 if n in floats else pl.String for n in map(str, range(text.width))},
-        null_values={name: blank for name, blank in floats.items() if blank} or None,
-        separator=byte_separator(text.separator),
-        decimal_comma=decimal_comma,
-        missing_columns="insert",
-    )
-
-
-def short_rows(text: DelimitedText, width: int) -> NDArray[np.intp]:
-    """The places of the rows that have fewer than `width` cells."""
-    return np.flatnonzero(np.concatenate(map_threads(_are_short, pieces(text), text, width)))
-
-
-def _are_short(span: slice, text: DelimitedText, width: int) -> NDArray[np.bool_]:
-    separator = byte_separator(text.separator).encode()
-    lines = text.body[span].removesuffix(b"\n") + b"\n"
-    rows = lines.count(b"\n")
-    if b'"' not in lines and lines.count(separator) == rows * (text.width - 1):
-        return np.zeros(rows, bool)
-    # Polars reads an absent cell as it does an empty one, so an added cell marks each row's end.
-    marked = lines.replace(b"\r\n", b"\n").replace(b"\n", separator + b"end\n")
-    piece = read_piece(slice(None), replace(text, body=marked, width=text.width + 1))
-    return piece[:, width:].select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
-
-
-def _read_body(text: DelimitedText, names: list[str], decimal: str | None) -> Grid:
-    spans = pieces(text)
-    piece, has_points = _with_plain_numbers(read_piece(spans[0], text), decimal)
-    first = Cells(piece.to_dict(), "", decimal)
-    # Beside semicolons and decimal commas, a column such as 12.30 is the odd one out.
-    if has_points and (text.separator != ";" or first.usual_mark is None):
-        first = replace(first, file_mark=".")
-    text = replace(text, decimal=decimal or first.usual_mark)
-    if len(spans) == 1:
-        return Grid(dict(zip(names, piece, strict=True)), text)
-    plan = _plan(first, text)
-    parts = list(map(list, zip(*map_threads(_read_compactly, spans, text, plan), strict=True)))
-    columns = dict(zip(names, map_threads(_join, parts, plan), strict=True))
-    marks = {names[int(place)]: mark for place in plan.marks if (mark := first.decimal_mark(place))}
-    symbols = {names[int(place)]: first.symbol(place) for place in plan.marks}
-    return Grid(columns, text, marks=marks, symbols=symbols)
-
-
-def _with_plain_numbers(piece: pl.DataFrame, decimal: str | None) -> tuple[pl.DataFrame, bool]:
-    """Cast the columns that can only be plain numbers, and say whether any has decimals.
-
-    It is done for all columns at once, since a wide table cannot afford a call for each.
-    """
-
-    def columns_where(test: pl.Expr) -> set[str]:
-        return {name for name, holds in piece.select(test).row(0, named=True).items() if holds}
-
-    cells = pl.all().str
-    plain = columns_where(cells.contains(_PLAIN).all() & pl.all().is_not_null().any())
-    whole = plain - columns_where(cells.contains("[.eE]").any())
-    pointed = set() if decimal == "," else plain & columns_where(cells.contains(_POINTED).any())
-    return piece.cast(dict.fromkeys(whole | pointed, pl.Float64)), bool(pointed)
-
-
-def _plan(first: Cells, text: DelimitedText) -> _Plan:
-    mark = "," if text.decimal == "," != text.separator else "."
-    plain = rf"^-?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?$"
-    marks, bare = {}, {}
-    for name, column in first.columns.items():
-        if column.dtype == pl.Float64:
-            marks[name], bare[name] = text.decimal or ".", ""
-        elif numbers.are_quantities(column):
-            unmarked = not column.str.contains("[.,]").any()
-            if own := first.decimal_mark(name) or ("." if unmarked else None):
-                marks[name] = own
-            start = column.head(_PLANNING_ROWS)
-            others = start.filter(~start.str.contains(plain)).unique()
-            if own == mark and len(others) <= 1 and is_missing(others).all():
-                bare[name] = others[0] if len(others) else ""
-    return _Plan(marks, bare, mark == ",")
-
-
-def _read_compactly(span: slice, text: DelimitedText, plan: _Plan) -> list[pl.Series]:
-    # Polars takes 1.234 for a decimal even beside decimal commas.
-    misleading = plan.decimal_comma and _THOUSANDS.search(text.body, span.start, span.stop)
-    try:
-        piece = read_piece(span, text, {} if misleading else plan.bare, plan.decimal_comma)
-    except pl.exceptions.ComputeError:
-        piece = read_piece(span, text)
-    columns = piece.to_dict()
-    marks = {name: mark for name, mark in plan.marks.items() if columns[name].dtype == pl.String}
-    for usual in piece.select(numbers.usual_numbers(n, mark) for n, mark in marks.items()):
-        name, cells = usual.name, columns[usual.name]
-        if usual.null_count() > cells.null_count():
-            rest = (usual.is_null() & cells.is_not_null()).arg_true()
-            unusual = cells.gather(rest)
-            read = numbers.as_floats(unusual, numbers.read_numbers(unusual, marks[name]))
-            usual = cells if read.dtype == pl.String else usual.scatter(rest, read)
-        columns[name] = usual
-    return list(columns.values())
-
-
-def _join(parts: list[pl.Series], plan: _Plan) -> pl.Series:
-    """One column from its pieces, which are let go."""
-    if all(part.dtype == pl.Float64 for part in parts):
-        # With NaN for blanks, NumPy can later share the column rather than copy it.
-        column = pl.Series(np.concatenate([part.to_numpy() for part in parts]))
-    else:
-        mark = plan.marks.get(parts[0].name, ".")
-        column = pl.concat(
-            part if part.dtype == pl.String else numbers.spell_unambiguously(part, mark)
-            for part in parts
-        )
-    parts.clear()
-    return column

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.table.blocks import end_of_lines
 from covey.table.limits import MAX_CELL_BYTES, oversized_cell
 from covey.table.numbers import is_number
 
@@ -33,6 +34,21 @@ class Dialect(NamedTuple):
     def is_regular(self) -> bool:
         """Whether Polars reads it as it stands."""
         return self == Dialect(byte_separator(self.separator)) and self.separator != " "
+
+    def end_of_rows(self, text: bytes, limit: int) -> int:
+        """Where the last row ends that does so by `limit`, or else 0."""
+        if self.quote.encode() not in text and not self.escape:
+            return end_of_lines(text, limit)
+        # A quote opens only at the start of a cell, so that 5" swallows no line ends.
+        separator, quote = re.escape(self.separator), self.quote
+        escape = re.escape(self.escape or "")
+        escaped = f"|{escape}." if escape else ""
+        inside = f"(?:[^{quote}{escape}]++|{quote}{quote}{escaped})*+"
+        first = re.escape(self.separator[0]) if self.separator[0].isascii() else r"\x80-\xff"
+        bare = rf"(?:[^{first}\n{escape}]++{escaped}|(?!{separator})[{first}])*+"
+        cell = f" *+(?:{quote}{inside}{quote}|(?!{quote})){bare}"
+        rows = rf"(?s)(?:[^{quote}{escape}\n]*+\n|{cell}(?:{separator}{cell})*+\n)*+"
+        return re.compile(rows.encode()).match(text, 0, limit).end()  # type: ignore[union-attr]
 
 
 def byte_separator(separator: str) -> str:
@@ -89,8 +105,10 @@ def _plausible(lines: list[str]) -> list[str]:
     return [","]
 
 
-def read_records(lines: Iterable[str], dialect: Dialect, source: str) -> Iterator[list[str]]:
-    """The rows of these lines, by Python's reader, which is slower and more forgiving."""
+def read_records(
+    lines: Iterable[str], dialect: Dialect, source: str, row: int = 1
+) -> Iterator[list[str]]:
+    """The rows from number `row` on, by Python's reader, which is slower and more forgiving."""
     separator = byte_separator(dialect.separator)
     if separator == " ":
         lines = (line.strip(" \r\n") + "\n" for line in lines)
@@ -111,7 +129,6 @@ def read_records(lines: Iterable[str], dialect: Dialect, source: str) -> Iterato
         escapechar=dialect.escape,
         skipinitialspace=True,
     )
-    row = 1
     try:
         for record in reader:
             # The reader asks for a line past the last only from inside a quote.
@@ -125,16 +142,15 @@ def read_records(lines: Iterable[str], dialect: Dialect, source: str) -> Iterato
         raise oversized_cell(row, source) from None
 
 
-def rewrite(data: bytes, dialect: Dialect, skip: int, width: int, source: str) -> bytes:
-    """The rows after the first `skip`, with regular quoting and at most `width` cells."""
+def rewrite(data: bytes, dialect: Dialect, first_row: int, width: int, source: str) -> bytes:
+    """The rows from number `first_row` on, with regular quoting and at most `width` cells."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=byte_separator(dialect.separator))
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    for row, record in enumerate(read_records(lines, dialect, source), 1):
-        if row > skip:
-            if any(cell.strip() for cell in record[width:]):
-                raise too_many_cells(row, len(record), width, dialect.separator, source)
-            writer.writerow(record[:width])
+    for row, record in enumerate(read_records(lines, dialect, source, first_row), first_row):
+        if any(cell.strip() for cell in record[width:]):
+            raise too_many_cells(row, len(record), width, dialect.separator, source)
+        writer.writerow(record[:width])
     return text.getvalue().encode()
 
 

@@ -1,18 +1,22 @@
 """A file goes to its reader by what its bytes are, whatever its name says."""
 
-import io
 import re
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-
-import numpy as np
-import polars as pl
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO
 
 from covey.errors import CoveyError
-from covey.table.delimited import read_delimited
-from covey.table.files import ZIP, to_utf8, unpack
-from covey.table.frames import from_polars, read_object
-from covey.table.grid import Grid
-from covey.table.records import is_json, read_json
+from covey.table import blocks
+from covey.table.columnar import columnar_parts, is_columnar, read_columnar
+from covey.table.decoding import decoded, stated_encoding, to_utf8
+from covey.table.delimited import Reading, delimited_parts, read_delimited
+from covey.table.files import ZIP, Content
+from covey.table.grid import Grid, NoRowsError
+from covey.table.records import is_json, is_json_lines, json_parts, read_json
 from covey.table.workbook import read_workbook
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -41,36 +45,75 @@ class ReadOptions:
             )
 
 
-def read_file(data: bytes, options: ReadOptions, source: str) -> Grid:
-    data = unpack(data, source)
-    if data.startswith((ZIP, _OLD_EXCEL)):
-        return read_workbook(data, options.sheet, source)
-    if options.sheet is not None:
-        raise CoveyError(f"{source} is not a workbook, so it has no sheets. Leave out --sheet.")
-    try:
-        if data.startswith(b"PAR1\x15") or (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
-            return from_polars(pl.read_parquet(data))
-        if data.startswith(b"ARROW1\0"):
-            return from_polars(pl.read_ipc(data))
-        if data.startswith(b"\xff\xff\xff\xff"):
-            return from_polars(pl.read_ipc_stream(data))
-        array = np.load(io.BytesIO(data)) if data.startswith(b"\x93NUMPY") else None
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
-        raise CoveyError(f"{source} cannot be read ({cause}). Export the table again.") from None
-    if array is not None:
-        return read_object(array, source)
+def read_file(data: bytes, options: ReadOptions, source: str, wanted: Sequence[str] = ()) -> Grid:
+    """Read a file's unpacked bytes. `wanted` are the columns that a model will ask for."""
+    if _is_workbook(data, options, source):
+        return read_workbook(data, options.sheet, source, wanted)
+    if is_columnar(data):
+        return read_columnar(data, source)
     text, encoding = to_utf8(data, options.encoding, source) if data else (data, "")
-    if not re.search(rb"[^\s\x1a]", text):
-        raise CoveyError(f"{source} is empty. Give a table with a row for each thing to group.")
-    if source.lower().endswith(_WORKBOOK_SUFFIXES):
-        raise CoveyError(f"{source} is not a workbook inside. Save it again, or rename it to .csv.")
-    if re.match(rb"(?i)\s*<(?:\?xml|!doctype|html|table)", text):
-        raise CoveyError(f"{source} is a web page or XML. Save its table as CSV or .xlsx.")
-    if is_json(text) or source.lower().endswith((".json", ".jsonl", ".ndjson")):
+    if _is_json(text, source):
         return read_json(text, source)
-    grid = read_delimited(text, encoding != "utf-8", options.separator, options.decimal, source)
+    grid = read_delimited(text, _reading(options, encoding, wanted, source))
     if options.encoding or encoding.lower().startswith("utf"):
         return grid
     note = f"The text was read as {encoding}. If its accents look wrong, name its --encoding."
     return replace(grid, notes=(note,))
+
+
+def read_parts(
+    file: IO[bytes], path: Path | None, options: ReadOptions, wanted: Sequence[str], source: str
+) -> Iterator[Grid]:
+    """Read a file a part at a time. Workbooks, JSON documents and short texts are one part."""
+    content = Content(file, source)
+    start = content.read(2 * blocks.BLOCK_BYTES)
+    is_workbook = _is_workbook(start, options, source)
+    if is_columnar(start) and path is not None and path.is_file() and not content.is_packed:
+        del start
+        yield from columnar_parts(path, source)
+    elif is_columnar(start):
+        yield from _spooled_parts(start, content, source)
+    elif is_workbook or len(start) < 2 * blocks.BLOCK_BYTES:
+        yield read_file(content.rest(start), options, source, wanted)
+    else:
+        encoding = stated_encoding(start, options.encoding)
+        head = next(decoded([start], encoding, source))
+        raw = chain([start], iter(partial(content.read, blocks.BLOCK_BYTES), b""))
+        chunks = decoded(raw, encoding, source)
+        if not _is_json(head, source):
+            yield from delimited_parts(chunks, _reading(options, encoding, wanted, source))
+        elif is_json_lines(head):
+            yield from json_parts(chunks, source)
+        else:
+            yield read_file(content.rest(start), options, source)
+
+
+def _spooled_parts(start: bytes, content: Content, source: str) -> Iterator[Grid]:
+    """Parquet and Arrow files are read from their ends, which a pipe does not allow."""
+    with tempfile.TemporaryDirectory(prefix="covey-") as folder:
+        with (path := Path(folder, "table")).open("wb") as copy:
+            copy.write(start)
+            content.copy(copy)
+        yield from columnar_parts(path, source)
+
+
+def _is_workbook(start: bytes, options: ReadOptions, source: str) -> bool:
+    is_workbook = start.startswith((ZIP, _OLD_EXCEL))
+    if options.sheet is not None and not is_workbook:
+        raise CoveyError(f"{source} is not a workbook, so it has no sheets. Leave out --sheet.")
+    return is_workbook
+
+
+def _is_json(text: bytes, source: str) -> bool:
+    """Whether the text is JSON rather than delimited. Text that is neither is refused."""
+    if not re.search(rb"[^\s\x1a]", text):
+        raise NoRowsError(f"{source} is empty. Give a table with a row for each thing to group.")
+    if source.lower().endswith(_WORKBOOK_SUFFIXES):
+        raise CoveyError(f"{source} is not a workbook inside. Save it again, or rename it to .csv.")
+    if re.match(rb"(?i)\s*<(?:\?xml|!doctype|html|table)", text):
+        raise CoveyError(f"{source} is a web page or XML. Save its table as CSV or .xlsx.")
+    return is_json(text) or source.lower().endswith((".json", ".jsonl", ".ndjson"))
+
+
+def _reading(options: ReadOptions, encoding: str, wanted: Sequence[str], source: str) -> Reading:
+    return Reading(source, options.separator, options.decimal, encoding != "utf-8", wanted)

@@ -6,7 +6,12 @@ from typing import Any
 
 import polars as pl
 
+from covey.errors import CoveyError
 from covey.table.spellings import tidy
+
+
+class NoRowsError(CoveyError):
+    """A file holds no data, which is no fault if it is one of several."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Grid:
     """The columns under the header, before empty and totals rows are set aside.
 
     `marks` and `symbols` tell how columns were written that have already been read as numbers.
+    `is_last` is false where more parts of the same file follow.
     """
 
     columns: dict[str, pl.Series]
@@ -56,6 +62,7 @@ class Grid:
     notes: tuple[str, ...] = ()
     marks: Mapping[str, str] = field(default_factory=dict)
     symbols: Mapping[str, str] = field(default_factory=dict)
+    is_last: bool = True
 
 
 def column_names(header: Sequence[str] | None, width: int) -> list[str]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from covey.table.dates import is_date
 from covey.table.numbers import is_number, read_numbers
-from covey.table.spellings import is_missing
+from covey.table.spellings import is_missing, tidy
 
 # The rows to judge by. A title, and the notes under it, must end within the first half.
 HEAD_ROWS = 120
@@ -22,12 +22,27 @@ class Layout(NamedTuple):
     first_data_row: int
 
 
-def find_layout(head: Sequence[Sequence[str]]) -> Layout:
+def find_layout(head: Sequence[Sequence[str]], wanted: Sequence[str] = ()) -> Layout:
     """A header has words over columns of numbers or dates, and a title is narrower than the data.
+
+    Where the rows are too few to show that, the names of the `wanted` columns find the header.
 
     >>> find_layout([["Sales"], [], ["shop", "total"], ["North", "12"], ["South", "7"]])
     Layout(header_row=2, first_data_row=3)
     """
+    layout = _by_looks(head)
+    names = {name.casefold() for name in wanted}
+    holding = [
+        place
+        for place, row in enumerate(head if names else ())
+        if names <= {tidy(cell).casefold() for cell in row}
+    ]
+    if not holding or (layout.header_row in holding and layout.first_data_row < len(head)):
+        return layout
+    return Layout(holding[0], holding[0] + 1)
+
+
+def _by_looks(head: Sequence[Sequence[str]]) -> Layout:
     width = max(map(len, head))
     cells = [cell.strip() for row in head for cell in [*row, *[""] * (width - len(row))]]
     text = pl.Series(cells, dtype=pl.String)

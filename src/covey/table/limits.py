@@ -8,6 +8,9 @@ MAX_COLUMNS = 25_000
 # Thirty times what a spreadsheet's cell holds. More is nearly always a quote left open.
 MAX_CELL_BYTES = 1_000_000
 
+# A file that is read in parts is cut between rows, so one row must fit in memory.
+MAX_ROW_BYTES = 64_000_000
+
 # A sheet is held as a rectangle, so one stray cell far from the table can ask for a terabyte.
 MAX_SHEET_CELLS = 50_000_000
 
@@ -31,12 +34,16 @@ def oversized_cell(row: int, source: str) -> CoveyError:
     )
 
 
-def largest_expansion(packed_bytes: int) -> int:
-    return max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed_bytes)
+def check_row_size(size: int, row: int, source: str) -> None:
+    if size > MAX_ROW_BYTES:
+        raise CoveyError(
+            f"Row {row:,} of {source} is over the limit of {MAX_ROW_BYTES // 10**6} MB. "
+            "Shorten it, or close the quote that opens there."
+        )
 
 
 def check_expansion(packed_bytes: int, unpacked_bytes: int, source: str) -> None:
-    if unpacked_bytes > (limit := largest_expansion(packed_bytes)):
+    if unpacked_bytes > (limit := max(EXPANSION_ALLOWANCE, MAX_EXPANSION * packed_bytes)):
         raise CoveyError(
             f"{source} expands past the limit of {limit // 10**6:,} MB for a file of its size. "
             "If it is a real table, unpack it or save it as CSV first."

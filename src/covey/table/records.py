@@ -2,35 +2,71 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from covey.errors import CoveyError
+from covey.table.blocks import blocks_of, end_of_lines
 from covey.table.frames import read_object
 from covey.table.grid import Grid
+from covey.table.limits import check_row_size
 
 _OPENING = re.compile(rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{\]]|-?[0-9][-+.0-9eE]*\s*,))')
+_TWO_RECORDS = re.compile(rb"(?:\s*(?:\{[^\n]*\}|\[[^\n]*\])[ \r]*\n){2}")
 
 
 def is_json(data: bytes) -> bool:
     return _OPENING.match(data) is not None
 
 
+def is_json_lines(data: bytes) -> bool:
+    """Whether the first two lines are each a whole record."""
+    return _TWO_RECORDS.match(data) is not None
+
+
 def read_json(data: bytes, source: str) -> Grid:
     """Read records, columns, or rows under a list of names, wrapped in an object or not."""
+    with _reporting(source, 0):
+        documents = _documents(data)
+        return read_object(documents if documents[1:] else _unwrap(documents[0], source), source)
+
+
+def json_parts(chunks: Iterable[bytes], source: str) -> Iterator[Grid]:
+    """Read JSON Lines a part at a time."""
+    lines = 0
+
+    def end_of_records(text: bytes, limit: int) -> int:
+        if not (end := end_of_lines(text, limit)):
+            check_row_size(limit, lines + 1, source)
+        return end
+
+    for block, is_last in blocks_of(chunks, end_of_records):
+        with _reporting(source, lines):
+            grid = read_object(_documents(block), source)
+        lines += block.count(b"\n")
+        yield replace(grid, is_last=is_last)
+
+
+def _documents(data: bytes) -> list[Any]:
     text = data.decode()
     decoder, space = json.JSONDecoder(), re.compile(r"\s*")
     documents, at = [], 0
+    while (at := space.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        document, at = decoder.raw_decode(text, at)
+        documents.append(document)
+    return documents
+
+
+@contextmanager
+def _reporting(source: str, lines_before: int) -> Iterator[None]:
     try:
-        while (at := space.match(text, at).end()) < len(text):  # type: ignore[union-attr]
-            document, at = decoder.raw_decode(text, at)
-            documents.append(document)
-        return read_object(
-            documents if len(documents) > 1 else _unwrap(documents[0], source), source
-        )
+        yield
     except json.JSONDecodeError as error:
         raise CoveyError(
-            f"{source} is not valid JSON at line {error.lineno:,}, column {error.colno:,} "
-            f"({error.msg}). Mend it, or export it again."
+            f"{source} is not valid JSON at line {lines_before + error.lineno:,}, column "
+            f"{error.colno:,} ({error.msg}). Mend it, or export it again."
         ) from None
     except RecursionError:
         raise CoveyError(f"{source} is nested too deeply. Give a list of flat records.") from None

@@ -2,8 +2,7 @@
 
 import os
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,15 +11,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from covey.errors import CoveyError
+from covey.table.body import short_rows
 from covey.table.cells import Batch, Cells
-from covey.table.delimited import short_rows
-from covey.table.files import read_bytes
+from covey.table.files import Content, opened
 from covey.table.formats import ReadOptions, read_file
 from covey.table.frames import read_object
-from covey.table.grid import DelimitedText, Frame, Grid, Sheet
+from covey.table.grid import DelimitedText, Frame, Grid, NoRowsError, Sheet
 from covey.table.limits import MAX_CELL_BYTES, check_columns, oversized_cell
-from covey.table.totals import find_other_rows
+from covey.table.totals import Part, find_other_rows, sums_after
 
 __all__ = ["ReadOptions", "Table", "open_table"]
 
@@ -53,6 +51,8 @@ class Table:
         What was decided while reading, in sentences.
     origin
         What is needed to write the rows back.
+    is_first
+        Whether it starts its source, as all do but the later parts of a stream.
     """
 
     name: str | None
@@ -64,6 +64,7 @@ class Table:
     bare: bool
     notes: tuple[str, ...]
     origin: DelimitedText | Sheet | Frame = field(repr=False)
+    is_first: bool = True
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -101,58 +102,88 @@ def open_table(data: Any, options: ReadOptions | None = None) -> Table:
     (3, ('Row 3 is totals, and is not clustered.',))
     """
     options = options or ReadOptions()
-    name = path = None
-    if isinstance(data, str) and data == "-":
-        name = STANDARD_INPUT
-        grid = read_file(sys.stdin.buffer.read(), options, name)
-    elif isinstance(data, str | os.PathLike):
-        path = Path(data).expanduser()
-        name = path.name
-        grid = read_file(read_bytes(path), options, name)
-    else:
-        grid = read_object(data, "the table")
-    return _set_aside_other_rows(grid, name, path, options.decimal)
+    if not isinstance(data, str | os.PathLike):
+        return next(tables_of([read_object(data, "the table")], None, None, options.decimal))
+    path = None if isinstance(data, str) and data == "-" else Path(data).expanduser()
+    name = STANDARD_INPUT if path is None else path.name
+    with opened(path) as file:
+        grid = read_file(Content(file, name).rest(), options, name)
+    return next(tables_of([grid], name, path, options.decimal))
 
 
-def _set_aside_other_rows(
-    grid: Grid, name: str | None, path: Path | None, decimal: str | None
-) -> Table:
-    source, origin = name or "the table", grid.origin
+def tables_of(
+    grids: Iterable[Grid],
+    name: str | None,
+    path: Path | None,
+    decimal: str | None,
+    wanted: Sequence[str] = (),
+) -> Iterator[Table]:
+    """The parts of one source, each with its title, empty and totals rows set aside."""
+    source, first, part = name or "the table", None, Part()
+    first_row, rows_so_far = int(name is not None), 0
+    for grid in grids:
+        first_row += _rows_above(grid.origin)[0]
+        cells = _cells_of(grid, source, decimal, first, wanted)
+        part = replace(part, is_last=grid.is_last)
+        height = len(next(iter(cells.columns.values()), ()))
+        if not height and part.is_first:
+            held = "is a header but no rows" if cells.columns and name else "are no rows"
+            raise NoRowsError(f"There {held} in {source}. Give a row for each thing to group.")
+        _check_cell_sizes(cells.columns, first_row, source)
+        other = find_other_rows(cells, not isinstance(grid.origin, Frame), grid.bare, part)
+        is_data = np.ones(height, bool)
+        is_data[np.concatenate(list(other.values()))] = False
+        rows = int(is_data.sum())
+        rows_so_far += rows
+        if part.is_last and not rows_so_far:
+            raise NoRowsError(
+                f"Every row of {source} is empty. Give a row for each thing to group."
+            )
+        if rows < height:
+            cells = cells.only(is_data)
+        titles = _title_rows(grid.origin)
+        notes = _opening_notes(grid, titles, source) if part.is_first else []
+        notes += [_note(first_row + places, kind) for kind, places in other.items() if len(places)]
+        if isinstance(grid.origin, DelimitedText):
+            notes += _short_row_notes(grid.origin, list(grid.columns), cells, is_data, first_row)
+        place = is_data, first_row, len(titles) + height - rows
+        whole = Batch(cells, range(rows))
+        yield Table(name, path, whole, *place, grid.bare, tuple(notes), grid.origin, part.is_first)
+        if not part.is_last:
+            part = Part(False, False, {} if grid.bare else sums_after(cells, other, part))
+            first, first_row = first or cells, first_row + height
+
+
+def _cells_of(
+    grid: Grid, source: str, decimal: str | None, first: Cells | None, wanted: Sequence[str]
+) -> Cells:
     check_columns(len(grid.columns), source)
-    top, header_row = _rows_above(origin)
-    first_row = 0 if name is None else top + 1
-    columns = {key: cells for key, cells in grid.columns.items() if not _is_margin(key, cells)}
-    height = len(next(iter(columns.values()), ()))
-    if not height:
-        held = "is a header but no rows" if columns and name else "are no rows"
-        raise CoveyError(f"There {held} in {source}. Give a row for each thing to group.")
-    _check_cell_sizes(columns, first_row, source)
+    known = {*wanted, *(first.columns if first else ())}
+    columns = {n: c for n, c in grid.columns.items() if n in known or not _is_margin(n, c)}
+    # No record in this part of a JSON Lines file may have a field that earlier ones had.
+    if first and (absent := [name for name in first.columns if name not in columns]):
+        height = len(next(iter(columns.values()), ()))
+        columns |= dict.fromkeys(absent, pl.repeat(None, height, dtype=pl.String, eager=True))
     cells = Cells(
-        columns, source, decimal, orders=grid.orders, marks=grid.marks, symbols=grid.symbols
+        columns, source, decimal, None, grid.orders, None, grid.marks, grid.symbols, first
     )
-    if isinstance(origin, DelimitedText):
-        cells = replace(cells, separator=origin.separator, file_mark=origin.decimal)
-    other = find_other_rows(cells, is_file=not isinstance(origin, Frame), is_bare=grid.bare)
-    is_data = np.ones(height, bool)
-    is_data[np.concatenate(list(other.values()))] = False
-    rows = int(is_data.sum())
-    if not rows:
-        raise CoveyError(f"Every row of {source} is empty. Give a row for each thing to group.")
-    if rows < height:
-        cells = cells.only(is_data)
+    if isinstance(grid.origin, DelimitedText):
+        return replace(cells, separator=grid.origin.separator, file_mark=grid.origin.decimal)
+    return cells
 
-    titles = np.array([row for row in range(top) if row != header_row], int) + 1
+
+def _title_rows(origin: DelimitedText | Sheet | Frame) -> NDArray[np.intp]:
+    top, header_row = _rows_above(origin)
+    return np.array([row for row in range(top) if row != header_row], np.intp) + 1
+
+
+def _opening_notes(grid: Grid, titles: NDArray[np.intp], source: str) -> list[str]:
     notes = list(grid.notes)
     if len(titles):
         notes.append(_note(titles, "above the data"))
-    if header_row is None and not isinstance(origin, Frame):
+    if not isinstance(grid.origin, Frame) and grid.origin.header_row is None:
         notes.append(f"There is no header in {source}, so its columns are column_1 and so on.")
-    notes += [_note(first_row + places, kind) for kind, places in other.items() if len(places)]
-    if isinstance(origin, DelimitedText):
-        notes += _short_row_notes(origin, list(grid.columns), cells, is_data, first_row)
-    skipped = len(titles) + height - rows
-    whole = Batch(cells, range(rows))
-    return Table(name, path, whole, is_data, first_row, skipped, grid.bare, tuple(notes), origin)
+    return notes
 
 
 def _rows_above(origin: DelimitedText | Sheet | Frame) -> tuple[int, int | None]:
@@ -168,7 +199,7 @@ def _is_margin(name: str, column: pl.Series) -> bool:
     return bool((column.str.strip_chars().fill_null("") == "").all())
 
 
-def _check_cell_sizes(columns: dict[str, pl.Series], first_row: int, source: str) -> None:
+def _check_cell_sizes(columns: Mapping[str, pl.Series], first_row: int, source: str) -> None:
     for column in columns.values():
         if column.dtype == pl.String and column.estimated_size() > MAX_CELL_BYTES:
             oversized = (column.str.len_bytes() > MAX_CELL_BYTES).arg_true()

@@ -1,7 +1,9 @@
 """The rows under the header that are not data: empty rows, totals, footnotes, repeated headers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -30,23 +32,65 @@ _FEWEST_SUMMED = 5
 _COLUMNS_TO_TRY = 6
 
 
-def find_other_rows(cells: Cells, is_file: bool, is_bare: bool) -> dict[str, NDArray[np.intp]]:
+class Sum(NamedTuple):
+    """A column's total and count so far, and its total since the last row of subtotals."""
+
+    total: float = 0.0
+    filled: int = 0
+    section: float = 0.0
+
+
+@dataclass(frozen=True)
+class Part:
+    """Where some rows lie in their file, and the `sums` of the data before them."""
+
+    is_first: bool = True
+    is_last: bool = True
+    sums: Mapping[str, Sum] = field(default_factory=dict)
+
+
+def sums_after(cells: Cells, other: Mapping[str, NDArray[np.intp]], part: Part) -> dict[str, Sum]:
+    """The sums that the next part starts from. `cells` has this part's data rows alone."""
+    sums, totals = dict(part.sums), other.get("totals", ())
+    last = max(totals, default=0)
+    opened = last - sum(int((places < last).sum()) for places in other.values())
+    for name in _measures(cells):
+        values, before = cells.numbers(name), part.sums.get(name, Sum())
+        total = float(np.nansum(values))
+        section = float(np.nansum(values[opened:])) if len(totals) else before.section + total
+        sums[name] = Sum(
+            before.total + total, before.filled + int((values == values).sum()), section
+        )
+    return sums
+
+
+def find_other_rows(
+    cells: Cells, is_file: bool, is_bare: bool, part: Part
+) -> dict[str, NDArray[np.intp]]:
     """The places of the rows that are not data, by what they are."""
     other = {"empty": _rows_spelled(cells, dict.fromkeys(cells.columns, ""))}
     kept = np.ones(len(next(iter(cells.columns.values()))), bool)
     kept[other["empty"]] = False
-    if is_bare or kept.sum() < 2:
+    if is_bare or kept.sum() < 1 + part.is_first:
         return other
-    measures = [name for name, column in cells.columns.items() if _holds_numbers(column)]
+    measures = _measures(cells)
     if is_file and measures:
         other["a repeated header"] = _rows_spelled(cells, {name: name for name in measures})
         kept[other["a repeated header"]] = False
-    if is_file:
+    if is_file and part.is_last:
         other["a footnote"] = np.fromiter(_footnotes(cells, measures, kept), np.intp)[::-1]
         kept[other["a footnote"]] = False
-    if measures and kept.sum() > 2:
-        other["totals"] = _totals(cells, measures, kept)
+    if measures and kept.sum() > 2 * part.is_first:
+        other["totals"] = _totals(cells, measures, kept, part)
     return other
+
+
+def _measures(cells: Cells) -> list[str]:
+    first = cells.first or cells
+    found = first.remember(
+        ("measures",), lambda: [n for n, column in first.columns.items() if _holds_numbers(column)]
+    )
+    return [name for name in found if name in cells.columns]
 
 
 def _holds_numbers(column: pl.Series) -> bool:
@@ -105,10 +149,12 @@ def _footnotes(cells: Cells, measures: list[str], kept: NDArray[np.bool_]) -> It
         yield row
 
 
-def _totals(cells: Cells, measures: list[str], kept: NDArray[np.bool_]) -> NDArray[np.intp]:
+def _totals(
+    cells: Cells, measures: list[str], kept: NDArray[np.bool_], part: Part
+) -> NDArray[np.intp]:
     """Rows whose numbers sum up the others. A label alone is no proof: Total is also a company."""
     rows = np.flatnonzero(kept)
-    edges = np.union1d(rows[:_EDGE_ROWS], rows[-_EDGE_ROWS:])
+    edges = np.union1d(rows[: _EDGE_ROWS * part.is_first], rows[::-1][: _EDGE_ROWS * part.is_last])
     labelled, proven = np.zeros((2, len(kept)), bool)
     texts = {name: column for name, column in cells.columns.items() if column.dtype == pl.String}
     for found in map_threads(_labelled, [texts[name] for name in texts if name not in measures]):
@@ -118,13 +164,13 @@ def _totals(cells: Cells, measures: list[str], kept: NDArray[np.bool_]) -> NDArr
         proven[edges[_labelled(texts[name].gather(edges))]] = True
     if len(suspects := np.flatnonzero(kept & (labelled | proven))):
         passed = proven[suspects] | _summarise(
-            cells, measures, kept & ~labelled & ~proven, suspects
+            cells, measures, kept & ~labelled & ~proven, suspects, part
         )
         # If most rows with such a label fail, those that pass do so by chance.
         proven[suspects[passed]] |= 2 * passed.sum() > len(suspects)
-    if len(rows := np.flatnonzero(kept & ~proven)) > _FEWEST_SUMMED:
-        ends = rows[[0, -1]]
-        proven[ends] = [_sums_all(cells, measures, kept & ~proven, row) for row in ends]
+    if part.is_last and len(rows := np.flatnonzero(kept & ~proven)) > _FEWEST_SUMMED:
+        ends = rows[[0, -1] if part.is_first else [-1]]
+        proven[ends] = [_sums_all(cells, measures, kept & ~proven, row, part) for row in ends]
     return np.flatnonzero(proven)
 
 
@@ -143,7 +189,9 @@ def _close(stated: Numbers, computed: Numbers) -> NDArray[np.bool_]:
     return (np.abs(stated - computed) <= 1e-3 * np.abs(computed)) & (computed != 0)
 
 
-def _sums_all(cells: Cells, measures: list[str], data: NDArray[np.bool_], row: int) -> bool:
+def _sums_all(
+    cells: Cells, measures: list[str], data: NDArray[np.bool_], row: int, part: Part
+) -> bool:
     """Whether most of an unlabelled row's numbers are the sums of their columns."""
     filled = [name for name in _filled(cells, row) if name in measures]
     matches = 0
@@ -152,7 +200,8 @@ def _sums_all(cells: Cells, measures: list[str], data: NDArray[np.bool_], row: i
             return False
         values = cells.numbers(name)
         counted = data & ~np.isnan(values)
-        if _close(values[row], values.sum(where=counted) - values[row]):
+        total = part.sums.get(name, Sum()).total + values.sum(where=counted)
+        if _close(values[row], total - values[row]):
             # One other value, or two that cancel, would match by chance.
             sizes = np.abs(values[counted])
             matches += int(np.count_nonzero(sizes) > 2 and (sizes == abs(values[row])).sum() == 1)
@@ -160,21 +209,31 @@ def _sums_all(cells: Cells, measures: list[str], data: NDArray[np.bool_], row: i
 
 
 def _summarise(
-    cells: Cells, measures: list[str], data: NDArray[np.bool_], suspects: NDArray[np.intp]
+    cells: Cells,
+    measures: list[str],
+    data: NDArray[np.bool_],
+    suspects: NDArray[np.intp],
+    part: Part,
 ) -> NDArray[np.bool_]:
     """Which labelled rows hold the sums or means of all the data, or the sums of their section."""
     matches, filled = np.zeros((2, len(suspects)), int)
     starts = np.append(0, suspects)
     sizes = np.add.reduceat(data, starts, dtype=int)[:-1]
+    sizes[0] += not part.is_first
     for name in measures:
-        values = cells.numbers(name)
+        values, before = cells.numbers(name), part.sums.get(name, Sum())
         stated, counted = values[suspects], data & ~np.isnan(values)
         sections = np.add.reduceat(np.where(counted, values, 0), starts)
-        total = sections.sum()
-        mean = total / max(1, np.count_nonzero(counted))
+        total = before.total + sections.sum()
+        mean = total / max(1, before.filled + np.count_nonzero(counted))
+        sections[0] += before.section
         subtotalled = (sizes > 0) & _close(stated, sections[:-1])
         averaged = _close(stated, mean) | np.isin(stated, [round(mean, 1), round(mean, 2)])
-        matches += np.where(_close(stated, total), 2, subtotalled | averaged)
+        summed = _close(stated, total)
+        if part.is_first and not part.is_last:
+            # The total of the whole file is not known yet, but is more than that of its first part.
+            summed = (suspects < _EDGE_ROWS) & (np.abs(stated) > abs(total)) & (total != 0)
+        matches += np.where(summed, 2, subtotalled | averaged)
         filled += ~np.isnan(stated)
         if matches.min() >= _COLUMNS_TO_TRY:
             return np.ones(len(suspects), bool)

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -20,7 +21,7 @@ from covey.table.spellings import find_name, quoted, suggest
 _RIVAL_SHARE = 0.2
 
 
-def read_workbook(data: bytes, sheet: str | int | None, source: str) -> Grid:
+def read_workbook(data: bytes, sheet: str | int | None, source: str, wanted: Sequence[str]) -> Grid:
     try:
         _check_extent(data, source)
         with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
@@ -35,7 +36,7 @@ def read_workbook(data: bytes, sheet: str | int | None, source: str) -> Grid:
     title = _main_sheet(sheets, source)
     rows = sheets[title]
     head = [[spell_value(cell) or "" for cell in row] for row in rows[:HEAD_ROWS]]
-    header_row, first = find_layout(head)
+    header_row, first = find_layout(head, wanted)
     names = column_names(None if header_row is None else head[header_row], len(rows[0]))
     columns = {
         name: column_from_values([row[place] for row in rows[first:]])

@@ -1,0 +1,121 @@
+"""Parquet, Arrow and NumPy files, whole or a few rows at a time."""
+
+import io
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from covey.errors import CoveyError
+from covey.table.frames import from_polars, read_object
+from covey.table.grid import Grid
+
+_PARQUET, _ARROW, _ARROW_STREAM, _NUMPY = b"PAR1\x15", b"ARROW1\0", b"\xff" * 4, b"\x93NUMPY"
+
+# About 16 MB of numbers. A very wide table still gets enough rows to find its totals by.
+PART_CELLS = 1 << 21
+_FEWEST_ROWS = 64
+
+# Of the kinds of message in an Arrow stream, the one that holds rows.
+_RECORD_BATCH = 3
+
+
+def is_columnar(data: bytes) -> bool:
+    is_parquet = data.startswith(b"PAR1") and data.endswith(b"PAR1")
+    return is_parquet or data.startswith((_PARQUET, _ARROW, _ARROW_STREAM, _NUMPY))
+
+
+def read_columnar(data: bytes, source: str) -> Grid:
+    with _reporting(source):
+        if data.startswith(_NUMPY):
+            return read_object(np.load(io.BytesIO(data)), source)
+        if data.startswith(_ARROW_STREAM):
+            return from_polars(pl.read_ipc_stream(data))
+        return from_polars(pl.read_ipc(data) if data.startswith(_ARROW) else pl.read_parquet(data))
+
+
+def columnar_parts(path: Path, source: str) -> Iterator[Grid]:
+    with _reporting(source), path.open("rb") as file:
+        start = file.peek()
+        if start.startswith(_NUMPY):
+            yield from _array_parts(path, source)
+        elif start.startswith(_ARROW_STREAM):
+            yield from _arrow_stream_parts(file)
+        else:
+            scan = pl.scan_ipc if start.startswith(_ARROW) else pl.scan_parquet
+            frame = scan(path.absolute(), glob=False, hive_partitioning=False)
+            rows = frame.select(pl.len()).collect().item()
+            # Polars' own batches are read ahead without bound.
+            for span in _spans(rows, len(frame.collect_schema())):
+                yield replace(from_polars(frame[span].collect()), is_last=span.stop == rows)
+
+
+@contextmanager
+def _reporting(source: str) -> Iterator[None]:
+    polars = pl.exceptions.PolarsError, pl.exceptions.PanicException
+    try:
+        yield
+    except CoveyError:
+        raise
+    except (*polars, OSError, ValueError, EOFError, struct.error) as error:
+        cause = str(error).partition("\n")[0]
+        raise CoveyError(f"{source} cannot be read ({cause}). Export the table again.") from None
+
+
+def _spans(rows: int, width: int) -> list[slice]:
+    """The last span takes the remainder, so that it is never short."""
+    step = max(_FEWEST_ROWS, PART_CELLS // max(1, width))
+    return [slice(*ends) for ends in pairwise([*range(0, max(1, rows - step + 1), step), rows])]
+
+
+def _array_parts(path: Path, source: str) -> Iterator[Grid]:
+    shape = np.load(path, mmap_mode="r").shape
+    if len(shape) not in (1, 2):
+        yield read_object(np.broadcast_to(0, shape), source)
+    for span in _spans(shape[0], shape[1] if shape[1:] else 1):
+        # Mapped anew each time, since a map keeps every page that it has touched.
+        rows = np.array(np.load(path, mmap_mode="r")[span])
+        yield replace(read_object(rows, source), is_last=span.stop == shape[0])
+
+
+def _arrow_stream_parts(file: IO[bytes]) -> Iterator[Grid]:
+    """Polars reads only whole streams, so each part is made into one, under the same schema."""
+    preamble, batches, size = b"", [], 0
+    held = None
+    for kind, message in _messages(file):
+        if kind != _RECORD_BATCH and not batches:
+            preamble += message
+            continue
+        batches.append(message)
+        size += len(message)
+        if size >= 8 * PART_CELLS and kind == _RECORD_BATCH:
+            if held is not None:
+                yield replace(from_polars(held), is_last=False)
+            held = pl.read_ipc_stream(b"".join([preamble, *batches]))
+            preamble += b"".join(m for m in batches if _header(m[8:])[0] != _RECORD_BATCH)
+            batches, size = [], 0
+    rest = pl.read_ipc_stream(b"".join([preamble, *batches]))
+    yield from_polars(rest if held is None else pl.concat([held, rest]))
+
+
+def _messages(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each is a marker, a length, a header of that length, and a body."""
+    while (prefix := file.read(8)) and (length := struct.unpack("<4xI", prefix)[0]):
+        kind, body_bytes = _header(header := file.read(length))
+        yield kind, prefix + header + file.read(body_bytes)
+
+
+def _header(data: bytes) -> tuple[int, int]:
+    """A message's kind and the length of its body: fields 1 and 3 of a FlatBuffers table."""
+    (table,) = struct.unpack_from("<I", data)
+    fields = table - struct.unpack_from("<i", data, table)[0]
+    (size,) = struct.unpack_from("<H", data, fields)
+    places = (*struct.unpack_from(f"<{size // 2 - 2}H", data, fields + 4), 0, 0, 0, 0)
+    body_bytes = struct.unpack_from("<q", data, table + places[3])[0] if places[3] else 0
+    return struct.unpack_from("<B", data, table + places[1])[0], body_bytes
