@@ -52,19 +52,23 @@ def compare(
     groups = np.where(labels == NOISE, k, labels).astype(np.intp)
     counts = np.bincount(groups * len(names) + places[codes], minlength=k * len(names))
     table = np.pad(counts, (0, -len(counts) % len(names))).reshape(-1, len(names)).tolist()
-    ari = adjusted_rand(groups, codes)
-    nmi = normalised_information(groups, codes, AVERAGES["arithmetic"])
+    clustered = groups < k
+    noise_rows = len(groups) - int(clustered.sum())
+    is_mixed = 0 < noise_rows < len(groups)
     return Comparison(
         column,
-        ari,
-        nmi,
-        None,
-        None,
-        tuple(names),
-        tuple(map(tuple, table)),
-        len(codes),
-        int((groups == k).sum()),
+        *_scores(groups, codes),
+        *(_scores(groups[clustered], codes[clustered]) if is_mixed else (None, None)),
+        levels=tuple(names),
+        counts=tuple(map(tuple, table)),
+        rows=len(codes),
+        noise_rows=noise_rows,
     )
+
+
+def _scores(groups: Integers, codes: Integers) -> tuple[float, float]:
+    nmi = normalised_information(groups, codes, AVERAGES["arithmetic"])
+    return adjusted_rand(groups, codes), nmi
 
 
 def _text(level: str | float, role: str) -> str:

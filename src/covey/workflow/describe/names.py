@@ -1,90 +1,112 @@
-"""What sets each cluster apart, and a short name made from that."""
+"""A short name for each cluster, made from the marks that best set it apart."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from os.path import commonprefix
 
-from covey.workflow.describe.phrasing import percent, shortened, value_text
-from covey.workflow.summary.clusters import Profile, Share, Spread, Trait
+import numpy as np
 
-# A contrast of 0.2 puts a cluster's average row at the 40th or 60th percentile, or a level's
-# share 20 points above that of all rows. Less is not worth a mention.
-_NOTABLE = 0.2
+from covey.runtime.gate import Floats
+from covey.workflow.describe.phrasing import opening
+from covey.workflow.describe.traits import Mark
+from covey.workflow.describe.vocabulary import Phrase
+from covey.workflow.summary import NOISE_NAME
 
 _MOST_TRAITS = 4
-_TRAITS_IN_A_NAME = 2
-_LONGEST_WORDS = 40
+
+# A second trait joins the name if it has this strength, and the name stays this short.
+_NAMEWORTHY = 0.35
+_LONGEST_NAME = 48
 
 
-def traits_of(cluster: int, profiles: Sequence[Profile]) -> tuple[Trait, ...]:
-    """The columns in use on which the cluster differs most from all rows, strongest first."""
-    found = []
-    for profile in profiles:
-        own = profile.clusters[cluster]
-        if not profile.used or own is None:
-            continue
-        if isinstance(own, Spread):
-            found.append((abs(own.contrast), _number_trait(profile, own)))
-        elif (commonest := max(own, key=lambda level: level.share)).share > 0.5:
-            found.append((commonest.contrast, _level_trait(profile, commonest)))
-    # Ties go by name, and not by the order of the columns or by rounding.
-    found.sort(key=lambda pair: (-round(pair[0], 9), pair[1].column))
-    traits: list[Trait] = []
-    for strength, trait in found:
-        is_wanted = strength >= _NOTABLE and len(traits) < _MOST_TRAITS
-        if is_wanted and not any(_restates(trait, earlier) for earlier in traits):
-            traits.append(trait)
-    return tuple(traits)
+def leading_marks(marks: Sequence[Mark], sizes: Floats, cluster: int) -> list[Mark]:
+    """The strongest mark, then those that best part the cluster from the groups still like it."""
+    alike = np.sqrt(sizes) * (np.arange(len(sizes)) != cluster)
+    alike /= alike.sum() or 1
+    left, chosen = list(marks), list[Mark]()
+    while left and len(chosen) < _MOST_TRAITS:
+        worths = [round(mark.strength + 3 * float(alike @ mark.apart), 9) for mark in left]
+        chosen.append(best := left[worths.index(max(worths))])
+        alike = alike * (1 - best.apart)
+        left = [mark for mark in left if mark is not best and not _restates(mark, best)]
+    return chosen
 
 
-def names_from(traits: Sequence[Sequence[Trait]]) -> tuple[str, ...]:
-    """A different name for each cluster. Clusters that would share one get longer names."""
-    names = [_name(own[:_TRAITS_IN_A_NAME]) for own in traits]
-    for length in range(_TRAITS_IN_A_NAME + 1, _MOST_TRAITS + 1):
-        uses = Counter(names)
-        names = [
-            _name(own[:length]) if uses[name] > 1 else name
-            for name, own in zip(names, traits, strict=True)
+def names_of(
+    marks: Sequence[Sequence[Mark]],
+    plain: Sequence[str],
+    ids: Sequence[int],
+    given: Mapping[int, str],
+) -> list[str]:
+    """A different name for each cluster: the one `given`, else one of its marks, else the `plain`.
+
+    Clusters that would share a name get more traits, then values, and last of all their ids.
+    """
+    styles: list[Callable[[Sequence[Mark]], list[Phrase]]] = [
+        _brief,
+        lambda own: [mark.phrase for mark in own[:2]],
+        lambda own: [mark.phrase for mark in own[:3]],
+        lambda own: list(map(_valued, own[:2])),
+        lambda own: list(map(_valued, own[:3])),
+    ]
+    taken = {name.casefold() for name in (*given.values(), NOISE_NAME)}
+    phrases: dict[int, list[Phrase]] = {}
+    names, clashing = dict(given), [i for i in range(len(ids)) if i not in given]
+    for style in styles:
+        for i in clashing:
+            phrases[i] = style(marks[i])
+            names[i] = opening(_joined(phrases[i]) or plain[i], "With")
+        # The same traits in another order are the same name.
+        keys = {i: frozenset(own) or names[i] for i, own in phrases.items()}
+        uses = Counter[object]([*keys.values(), *(names[i].casefold() + "\n" for i in keys)])
+        clashing = [
+            i
+            for i, key in keys.items()
+            if max(uses[key], uses[names[i].casefold() + "\n"]) > 1 or names[i].casefold() in taken
         ]
-    uses = Counter(names)
-    return tuple(f"{name} ({i})" if uses[name] > 1 else name for i, name in enumerate(names))
+    taken |= {name.casefold() for name in names.values()}
+    for i in clashing:
+        names[i] = opening(_joined(_brief(marks[i])) or plain[i], "With") + f" ({ids[i]})"
+        while names[i].casefold() in taken:
+            names[i] += f" ({ids[i]})"
+    return [names[i] for i in range(len(ids))]
 
 
-def _restates(trait: Trait, other: Trait) -> bool:
+def _restates(mark: Mark, other: Mark) -> bool:
     """Whether one only adds words to the other, as "high calls abroad" does to "high calls"."""
-    words, others = set(trait.phrase.split()), set(other.phrase.split())
-    return words <= others or others <= words
+    words, others = (set(str(one.phrase).casefold().split()) for one in (mark, other))
+    if words <= others or others <= words:
+        return True
+    words, others = (set(one.portrait.term.words.split()) for one in (mark, other))
+    return (words <= others or others <= words) and float(mark.apart @ other.apart) > 0
 
 
-def _name(traits: Sequence[Trait]) -> str:
-    name = ", ".join(trait.phrase for trait in traits) or "near the average"
-    # A spreadsheet would run a name that starts with =, +, - or @ as a formula.
-    return name[0].upper() + name[1:] if name[0].isalnum() else f"With {name}"
+def _brief(marks: Sequence[Mark]) -> list[Phrase]:
+    phrases = [mark.phrase for mark in marks[:2]]
+    is_wanted = marks[1:] and marks[1].strength >= _NAMEWORTHY
+    return phrases if is_wanted and len(_joined(phrases)) <= _LONGEST_NAME else phrases[:1]
 
 
-def _words(column: str) -> str:
-    spaced = shortened(column.replace("_", " "), _LONGEST_WORDS)
-    # Long words in capitals are headings. Short ones, and codes, are best left as they are.
-    is_heading = spaced.isupper() and len(spaced) > 4 and spaced.replace(" ", "").isalpha()
-    return spaced.lower() if is_heading else spaced
+def _valued(mark: Mark) -> Phrase:
+    is_centred = mark.median and mark.phrase.adjective != "extreme"
+    return (
+        Phrase("", f"{mark.portrait.term.words} near {mark.median}") if is_centred else mark.phrase
+    )
 
 
-def _number_trait(profile: Profile, own: Spread) -> Trait:
-    assert isinstance(profile.overall, Spread)
-    low, high = ("early", "late") if profile.role == "date" else ("low", "high")
-    median, overall = (value_text(s.median, profile.role) for s in (own, profile.overall))
-    phrase = f"{high if own.contrast > 0 else low} {_words(profile.column)}"
-    if median != overall:
-        return Trait(profile.column, phrase, f"median {median} (all rows: {overall})")
-    ours, theirs = (_middle_half(spread, profile) for spread in (own, profile.overall))
-    return Trait(profile.column, phrase, f"middle half {ours} (all rows: {theirs})")
-
-
-def _middle_half(spread: Spread, profile: Profile) -> str:
-    ends = (value_text(end, profile.role) for end in (spread.lower, spread.upper))
-    return " to ".join(dict.fromkeys(ends))
-
-
-def _level_trait(profile: Profile, own: Share) -> Trait:
-    phrase = f"{_words(profile.column)}: {shortened(own.level, _LONGEST_WORDS)}"
-    detail = f"{percent(own.share)} (all rows: {percent(own.share - own.contrast)})"
-    return Trait(profile.column, phrase, detail)
+def _joined(phrases: Sequence[Phrase]) -> str:
+    """
+    >>> _joined([Phrase("high", "web sales"), Phrase("high", "shop sales"), Phrase("few", "calls")])
+    'high web and shop sales, few calls'
+    """
+    if len(phrases) < 2:
+        return "".join(map(str, phrases))
+    (adjective, subject), (next_adjective, next_subject), *rest = phrases
+    first = f"{phrases[0]}, {phrases[1]}"
+    if adjective and subject and adjective == next_adjective and next_subject:
+        ours, theirs = subject.split(), next_subject.split()
+        shared = len(commonprefix([ours[:0:-1], theirs[:0:-1]]))
+        first = f"{adjective} {' '.join(ours[: len(ours) - shared])} and {next_subject}"
+    elif adjective and next_adjective and subject and subject == next_subject:
+        first = f"{adjective}, {phrases[1]}"
+    return ", ".join([first, *map(str, rest)])

@@ -1,22 +1,57 @@
 """Numbers, dates and names, written the way a reader expects."""
 
 import math
+import unicodedata
+from collections.abc import Sequence
 
 import numpy as np
 
+from covey.runtime.gate import Floats
+from covey.table.cells import Labels
+
 _MINUTES_A_DAY = 24 * 60
 
+# All the figures that a float is sure to hold.
+EXACT = 15
 
-def value_text(value: float, role: str = "number", unit: str = "") -> str:
-    """A value to about three figures. Dates count days from 1970, and times parts of a day."""
+
+def value_text(value: float, role: str = "number", unit: str = "", figures: int = 3) -> str:
+    """A value to so many figures. Dates count days from 1970, and times parts of a day.
+
+    >>> value_text(0.456, unit="%"), value_text(-61234.5, unit="$"), value_text(2.5, unit="kg")
+    ('45.6%', '-$61,234', '2.5 kg')
+    """
     if role == "date":
         if 0 <= value < 1:
-            return "{:02}:{:02}".format(*divmod(int(value * _MINUTES_A_DAY), 60))
+            return "{:02}:{:02}".format(*divmod(int(value * _MINUTES_A_DAY + 1e-6), 60))
         return str(np.datetime64(math.floor(value), "D"))
-    if 100 <= abs(value) < 1e12:
+    sign, size = "-" * (value < 0), abs(value) * (100 if unit == "%" else 1)
+    if 1e-6 <= size < 1e15:
+        places = max(0, figures - 1 - math.floor(math.log10(size)))
         # Years read badly with a separator.
-        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}"
-    return f"{value + 0.0:.3g}"
+        digits = f"{size:{',' * (size >= 10_000)}.{places}f}"
+        digits = digits.rstrip("0").rstrip(".") if places else digits
+    else:
+        digits = f"{size:.{figures}g}"
+    if unit and unicodedata.category(unit[-1]) == "Sc":
+        return f"{sign}{unit}{digits}{'0' * (digits[-2:-1] == '.')}"
+    return f"{sign}{digits}{' ' * unit[:1].isalpha()}{unit}"
+
+
+def cell_texts(values: Floats | Labels, role: str, unit: str) -> list[str]:
+    """Single rows' values, to about as many figures as a person would type. A blank is ""."""
+    if isinstance(values, Labels):
+        return [shortened(values.levels[code], 80) if code >= 0 else "" for code in values.codes]
+    return ["" if math.isnan(v) else value_text(v, role, unit, 6) for v in values.tolist()]
+
+
+def told_apart(values: Sequence[float], role: str, unit: str) -> list[str]:
+    """The values to three figures, or to as many more as it takes for them to differ."""
+    for figures in range(3, 10):
+        texts = [value_text(value, role, unit, figures) for value in values]
+        if len(set(texts)) == len(set(values)):
+            return texts
+    return [value_text(value, role, unit) for value in values]
 
 
 def percent(share: float) -> str:
@@ -31,7 +66,30 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def listed(items: Sequence[str], joint: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
+
+
 def shortened(text: str, most: int) -> str:
     """`text` on one line, in at most `most` printable characters."""
-    line = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * most]).split())
+    line = " ".join("".join(map(_printable, text[: 4 * most])).split())
     return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def opening(text: str, filler: str) -> str:
+    """`text` at the start of a line. A spreadsheet would run one that starts with =, +, - or @.
+
+    >>> opening("high pH", "With"), opening("pH 7", "With"), opening("=a", "With")
+    ('High pH', 'pH 7', 'With =a')
+    """
+    if not text[:1].isalnum():
+        return f"{filler} {text}"
+    first = text.split()[0]
+    is_word = first.islower() and (len(first) > 2 or first in ("no", "at"))
+    return text[0].upper() + text[1:] if is_word and not first[-1].isdigit() else text
+
+
+def _printable(character: str) -> str:
+    # Persian, Indic scripts and emoji are spelled with the two joiners.
+    return character if character.isprintable() or character in "\u200c\u200d" else " "
