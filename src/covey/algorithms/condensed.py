@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist
 
 from covey.algorithms.geometry import geometry_of
 from covey.errors import CoveyError
@@ -31,13 +30,13 @@ class Ruler(NamedTuple):
 
     def between(self, rows: Floats, others: Floats) -> Floats:
         """The distance from each embedded row to each of the others."""
-        return self._measured(cdist, rows, others)
+        return self._measured("cdist", rows, others)
 
     def within(self, points: Floats) -> Floats:
         """The condensed matrix of embedded points."""
         n = len(points)
         if callable(self.metric) or n * points.size <= 2 * _BLOCK_VALUES:
-            return self._measured(pdist, points)
+            return self._measured("pdist", points)
         condensed = np.empty(n * (n - 1) // 2)
 
         def fill(span: slice) -> None:
@@ -49,7 +48,11 @@ class Ruler(NamedTuple):
         map_threads(fill, blocks_against(n, points))
         return condensed
 
-    def _measured(self, function: Callable[..., Floats], *points: Floats) -> Floats:
+    def _measured(self, name: str, *points: Floats) -> Floats:
+        # Imported here because a plain run, whose trees need no matrix, does without SciPy.
+        from scipy.spatial import distance
+
+        function = getattr(distance, name)
         try:
             distances = self.restore(function(*points, self.metric, **self.options))
         except ValueError as error:

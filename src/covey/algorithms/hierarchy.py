@@ -62,7 +62,7 @@ def link_rows(X: Floats, method: str, metric: Metric = "euclidean") -> Floats:
         if method == "single":
             return _spanning_hierarchy(points, geometry)
         if method in EUCLIDEAN_METHODS:
-            return _hierarchy(merge_centroids(points, _CODES[method]), method, np.sqrt)
+            return link_centroids(points, method)
         if method == "complete" or geometry.name in _PROPORTIONAL_METRICS:
             log = merge_points(points, geometry.norm, _CODES[method], rooted=False)
             return _hierarchy(log, method, geometry.restore)
@@ -76,6 +76,11 @@ def link_rows(X: Floats, method: str, metric: Metric = "euclidean") -> Floats:
         return _grown_hierarchy(n, lambda i, others: ruler.between(points[i, None], points[others]))
     require_memory(n, matrices=2)
     return link_condensed(ruler.within(points), n, method)
+
+
+def link_centroids(points: Floats, method: str) -> Floats:
+    """The hierarchy of two float64 points or more, by one of the `EUCLIDEAN_METHODS`."""
+    return _hierarchy(merge_centroids(points, _CODES[method]), method, np.sqrt)
 
 
 def link_condensed(distances: Floats, n: int, method: str) -> Floats:

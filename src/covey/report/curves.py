@@ -1,86 +1,113 @@
-"""The evidence for the choice: each score against k, and the silhouette plot."""
+"""Curves: each score against k, the silhouette plot, and the k-distance curve."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
 
-from covey.report.style import ACCENT, INK, MUTED, Figure, axis, colour_of, figure, label
-from covey.workflow.summary import Summary
-from covey.workflow.summary.evidence import Silhouette
+from covey.report.key import Key
+from covey.report.style import FAINT, INK, MUTED, Figure, axis, cluster_axis, figure, label, level_line
+from covey.report.wording import algorithm_name
+from covey.workflow.summary.choice import Trial
+from covey.workflow.summary.clusters import Cluster
+from covey.workflow.summary.evidence import KDistances, Silhouette
 
-Score = Literal["score", "unexplained", "silhouette"]
+Measure = Literal["score", "unexplained", "silhouette"]
 
-_TITLES = {
-    "score": "ICL",
-    "unexplained": "Variation left",
-    "silhouette": "Mean silhouette",
-}
+_TITLES = {"score": "Score", "unexplained": "Variation left", "silhouette": "Mean silhouette"}
 
-# Past this many clusters, a number on each would overlap its neighbours'.
-_MOST_TICKS = 24
+# Past this k, a logarithmic axis keeps the small ones apart.
+_MOST_EVEN_K = 14
+_ROUND_KS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 
 
-def score_by_k(summary: Summary, score: Score) -> Figure:
-    """A line for each algorithm, with the winner ringed."""
-    tried = [trial for trial in summary.choice.tried if getattr(trial, score) is not None]
-    shape = ".0%" if score == "unexplained" else ".2f"
+def best_of_each_k(trials: Sequence[Trial], measure: Measure) -> list[Trial]:
+    """For each k, the winner or else the trial with the best score, among those measured."""
+    measured = (trial for trial in trials if getattr(trial, measure) is not None)
+    rising = sorted(measured, key=lambda trial: (trial.k, trial.chosen, trial.score))
+    return list({trial.k: trial for trial in rising}.values())
 
-    def points(trials: list[Any], **look: Any) -> dict[str, Any]:
-        x, y = [trial.k for trial in trials], [getattr(trial, score) for trial in trials]
-        return {"type": "scatter", "x": x, "y": y, **look}
 
+def by_k(key: Key, trials: Sequence[Trial], measure: Measure) -> Figure:
+    """A line through the best trial of each k, with the winner ringed."""
+    shape = ".0%" if measure == "unexplained" else ".2f"
+
+    def marks(shown: Sequence[Trial], name: str, **look: Any) -> dict[str, Any]:
+        return {
+            "type": "scatter",
+            "mode": "markers",
+            "name": name,
+            "x": [trial.k for trial in shown],
+            "y": [round(getattr(trial, measure), 4) for trial in shown],
+            "text": [label(algorithm_name(trial.algorithm)) for trial in shown],
+            "hovertemplate": f"%{{text}}, k = %{{x}}: %{{y:{shape}}}<extra></extra>",
+            **look,
+        }
+
+    best = best_of_each_k(trials, measure)
+    line = {"color": MUTED, "width": 1.5}
+    ring = {"symbol": "circle-open", "size": 15, "color": INK, "line": {"width": 2}}
     traces = [
-        points(
-            [trial for trial in tried if trial.algorithm == algorithm],
-            mode="lines+markers",
-            name=algorithm,
-            line={"color": MUTED, "width": 1.5},
-            hovertemplate=f"{algorithm}, k = %{{x}}: %{{y:{shape}}}<extra></extra>",
-        )
-        for algorithm in dict.fromkeys(trial.algorithm for trial in tried)
+        marks(best, "Best of each k", mode="lines+markers", line=line, marker={"size": 5}),
+        marks([trial for trial in best if trial.chosen], "Chosen", marker=ring),
     ]
-    ring = {"symbol": "circle-open", "size": 15, "color": ACCENT, "line": {"width": 2.5}}
-    chosen = [trial for trial in tried if trial.chosen]
-    traces.append(points(chosen, mode="markers", name="chosen", marker=ring, hoverinfo="skip"))
-    counts = [trial.k for trial in summary.choice.tried]
-    xaxis = axis("Clusters", dtick=1 + (max(counts) - min(counts)) // 12, showgrid=False)
-    return figure(traces, 230, xaxis=xaxis, yaxis=axis(_TITLES[score], tickformat=shape))
+    if measure == "score":
+        traces.insert(0, marks(trials, "Tried", marker={"size": 4, "color": FAINT}))
+    spacing = {"type": "log", "tickvals": _ROUND_KS} if best[-1].k > _MOST_EVEN_K else {"dtick": 1}
+    return figure(
+        traces,
+        210,
+        xaxis=axis(f"Number of {key.noun}s", showgrid=False, tickangle=0, **spacing),
+        yaxis=axis(_TITLES[measure], tickformat=shape.replace("f", "~f")),
+    )
 
 
-def silhouette_plot(summary: Summary, silhouette: Silhouette) -> Figure:
+def silhouette_plot(key: Key, clusters: Sequence[Cluster], silhouette: Silhouette) -> Figure:
     """Each cluster's silhouettes from best to worst, as wide as the cluster is large."""
     # Every cluster gets some room beyond its share, so that a tiny one still shows.
-    room, start = 0.2 / len(summary.clusters), 0.0
+    room, start = 0.2 / len(clusters), 0.0
     traces, middles = [], []
-    for cluster, curve in zip(summary.clusters, silhouette.curves, strict=True):
+    for cluster, curve, mean in zip(clusters, silhouette.curves, silhouette.clusters, strict=True):
         width = cluster.share + room
         traces.append(
             {
                 "type": "scatter",
                 "mode": "none",
-                "name": label(cluster.name),
-                "x": np.linspace(start, start + width, len(curve)).round(5).tolist(),
-                "y": list(curve),
+                "name": label(key.title(cluster.id)),
+                "x0": start,
+                "dx": width / (len(curve) - 1),
+                "y": curve,
                 "fill": "tozeroy",
-                "fillcolor": colour_of(cluster.id),
-                "hoverinfo": "skip",
+                "fillcolor": key.looks[cluster.id].colour,
+                "hovertemplate": f"{label(key.title(cluster.id))}<br>mean {mean:.2f}<extra></extra>",
             }
         )
         middles.append(start + width / 2)
         start += width + room / 3
-    numbered = range(min(len(middles), _MOST_TICKS))
-    ticks = {"tickvals": middles[:_MOST_TICKS], "ticktext": [f"<b>{i}</b>" for i in numbered]}
-    mean = {
-        "type": "line",
-        "xref": "paper",
-        "x0": 0,
-        "x1": 1,
-        "line": {"color": INK, "width": 1, "dash": "dot"},
-    }
     return figure(
         traces,
-        260,
-        xaxis=axis("Rows, by cluster", showgrid=False, tickangle=0, **ticks),
-        yaxis=axis("Silhouette", tickformat=".1f"),
-        shapes=[mean | {"y0": silhouette.mean, "y1": silhouette.mean}],
+        xaxis=cluster_axis(f"Rows, by {key.noun}", [c.id for c in clusters], middles),
+        yaxis=axis("Silhouette", tickformat=".2~f"),
+        shapes=[level_line(silhouette.mean, f"mean {silhouette.mean:.2f}")],
+    )
+
+
+def k_distance_curve(curve: KDistances) -> Figure:
+    """How far each row must reach for enough neighbours, in rising order."""
+    points = len(curve.distances)
+    trace = {
+        "type": "scatter",
+        "mode": "lines",
+        "name": "k-distance",
+        "x": ((np.arange(points) + 0.5) / points).round(4).tolist(),
+        "y": curve.distances,
+        "line": {"color": MUTED, "width": 2},
+        "hovertemplate": "%{x:.0%} of rows: within %{y:.3g}<extra></extra>",
+    }
+    top = max(curve.distances[-1], curve.eps or 0) * 1.1 or 1
+    return figure(
+        [trace],
+        xaxis=axis("Rows, from the most crowded", tickformat=".0%", showgrid=False, range=[0, 1.04]),
+        yaxis=axis(f"Radius that holds {curve.min_samples} rows", range=[0, top]),
+        shapes=[] if curve.eps is None else [level_line(curve.eps, f"eps {curve.eps:.3g}")],
     )

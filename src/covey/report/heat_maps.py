@@ -1,110 +1,57 @@
-"""Tables of numbers with shaded cells: the profiles, and the clusters against known labels."""
+"""Shaded tables as figures, and the colours that they share with the page's own tables."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 from unicodedata import east_asian_width
 
-from covey.report.style import DIVERGING, INK, SEQUENTIAL, Figure, figure, label, named_axis
-from covey.workflow.describe.phrasing import percent, shortened, value_text
-from covey.workflow.summary import Summary
-from covey.workflow.summary.clusters import Comparison, Profile, Spread
+from covey.report.key import Key
+from covey.report.shaded import Shaded
+from covey.report.style import INK, Figure, axis, figure, label
+from covey.workflow.summary import NOISE
 
-# The heat map shows this many of the columns in use, and as many of those compared.
-MOST_COLUMNS = 20
+# Blue for low and amber for high, both pale enough to carry dark text.
+_LOW, _NEITHER, _HIGH = (122, 176, 219), (247, 248, 250), (240, 173, 92)
 
-# A category gets a line for each of this many levels: those that differ most between clusters.
-_MOST_LEVELS = 4
-
-# Lines stop here too, so that hundreds of clusters still make a small page.
-_MOST_CELLS = 20_000
-
-_HEAD_HEIGHT, _LINE_HEIGHT, _CELL_WIDTH = 52, 28, 52
-_LONGEST_LABEL = 34
+_HEAD_HEIGHT, _LINE_HEIGHT = 52, 28
 
 
-class _Line(NamedTuple):
-    name: str
-    shades: Sequence[float | None]
-    texts: Sequence[str]
+def shade_colour(shade: float | None) -> str:
+    """The colour of a cell whose shade runs from -1 to 1."""
+    end, depth = _HIGH if (shade or 0) > 0 else _LOW, min(1, abs(shade or 0))
+    return "#" + bytes(round(a + (b - a) * depth) for a, b in zip(_NEITHER, end, strict=True)).hex()
 
 
-def profile_heat_map(summary: Summary) -> Figure:
-    """Each cluster's medians and shares, beside those of all rows."""
-    used = [profile for profile in summary.description.profiles if profile.used][:MOST_COLUMNS]
-    compared = [profile for profile in summary.description.profiles if not profile.used][
-        :MOST_COLUMNS
-    ]
-    lines = [line for profile in [*used, *compared] for line in _lines(profile)]
-    heads = [*(f"<b>{cluster.id}</b>" for cluster in summary.clusters), "All"]
-    return _heat_map(lines[: _MOST_CELLS // len(heads)], heads, DIVERGING, lowest=-1)
-
-
-def cross_table(summary: Summary, comparison: Comparison) -> Figure:
-    """How many rows of each known label fall in each cluster, shaded by the label's share."""
-    lines = []
-    for level, counts in zip(comparison.levels, zip(*comparison.counts, strict=True), strict=True):
-        shades = [count / sum(counts) for count in counts]
-        lines.append(_Line(level, shades, [f"{count:,}" for count in counts]))
-    heads = [*(f"<b>{cluster.id}</b>" for cluster in summary.clusters), "None"]
-    return _heat_map(lines, heads[: len(comparison.counts)], SEQUENTIAL, lowest=0)
-
-
-def least_width(heat_map: Figure) -> int:
-    """The width in pixels below which the cells' numbers would collide."""
-    layout = heat_map["layout"]
-    return layout["margin"]["l"] + _CELL_WIDTH * len(layout["xaxis"]["tickvals"])
-
-
-def _lines(profile: Profile) -> Iterator[_Line]:
-    groups = [*profile.clusters, profile.overall]
-    if isinstance(profile.overall, Spread):
-        spreads = [group if isinstance(group, Spread) else None for group in groups]
-        texts = [value_text(spread.median, profile.role) if spread else "" for spread in spreads]
-        yield _Line(
-            profile.column, [spread.contrast if spread else None for spread in spreads], texts
-        )
-    elif profile.overall:
-        # Every group lists the common levels first, in the same order.
-        levels = [
-            [group[place] if isinstance(group, tuple) else None for group in groups]
-            for place in range(len(profile.overall))
-        ]
-        if len(levels) == 2:
-            # The second of two levels only mirrors the first, and "yes" reads better than "no".
-            levels = [
-                levels[profile.overall[1].level.casefold() > profile.overall[0].level.casefold()]
-            ]
-        levels.sort(key=lambda shares: -max(abs(share.contrast) for share in shares if share))
-        for shares in levels[:_MOST_LEVELS]:
-            level = next(share.level for share in shares if share)
-            name = f"{shortened(profile.column, max(12, _LONGEST_LABEL - 2 - len(level)))}: {level}"
-            texts = [percent(share.share) if share else "" for share in shares]
-            yield _Line(name, [share.contrast if share else None for share in shares], texts)
-
-
-def _heat_map(lines: list[_Line], heads: list[str], colours: list[Any], lowest: int) -> Figure:
+def heat_map(key: Key, table: Shaded) -> Figure:
+    titles = ["All rows" if head is None else label(key.title(head)) for head in table.heads]
     trace = {
         "type": "heatmap",
-        "z": [[shade and round(shade, 3) for shade in line.shades] for line in lines],
-        "text": [[label(text) for text in line.texts] for line in lines],
+        "z": [[shade and round(shade, 3) for shade in line.shades] for line in table.lines],
+        "text": [[label(text) for text in line.texts] for line in table.lines],
         "texttemplate": "%{text}",
         "textfont": {"color": INK, "size": 12},
-        "hoverinfo": "skip",
-        "colorscale": colours,
-        "zmin": lowest,
+        "customdata": [titles] * len(table.lines),
+        "hovertemplate": "%{customdata}<br>%{y}: %{text}<extra></extra>",
+        "colorscale": [[(shade + 1) / 2, shade_colour(shade)] for shade in (-1, 0, 1)],
+        "zmin": -1,
         "zmax": 1,
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
     }
-    names = [shortened(line.name, _LONGEST_LABEL) for line in lines]
+    heads = [{None: "All", NOISE: "None"}.get(head, f"<b>{head}</b>") for head in table.heads]
+    names = [line.name for line in table.lines]
+    left = 16 + max(map(_text_width, names), default=0)
     return figure(
         [trace],
-        _HEAD_HEIGHT + _LINE_HEIGHT * len(lines),
-        margin={"l": 16 + max(map(_text_width, names)), "r": 0, "t": _HEAD_HEIGHT, "b": 0},
-        xaxis=named_axis(heads, "Cluster", side="top", tickangle=0),
-        yaxis=named_axis(list(map(label, names)), autorange="reversed"),
+        _HEAD_HEIGHT + _LINE_HEIGHT * len(names),
+        margin={"l": left, "r": 0, "t": _HEAD_HEIGHT, "b": 0},
+        xaxis=_named_axis(heads, key.noun.capitalize(), side="top"),
+        yaxis=_named_axis(list(map(label, names)), autorange="reversed"),
     )
+
+
+def _named_axis(names: list[str], title: str = "", **settings: Any) -> dict[str, Any]:
+    """An axis with `names` at 0, 1, 2 and so on. Plotly's categories would merge equal names."""
+    return axis(title, showgrid=False, tickvals=list(range(len(names))), ticktext=names, **settings)
 
 
 def _text_width(text: str) -> int:

@@ -1,99 +1,71 @@
 """The report, as one HTML file that needs no network, and its short form for a notebook."""
 
+import json
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from covey.report import wording
-from covey.report.curves import Score, score_by_k, silhouette_plot
-from covey.report.heat_maps import cross_table, least_width, profile_heat_map
-from covey.report.maps import cluster_map
-from covey.report.style import Figure, colour_of
+from covey.report import captions, panels, wording
+from covey.report.cards import cards_of
+from covey.report.commands import command
+from covey.report.heat_maps import shade_colour
+from covey.report.key import Key, key_of
+from covey.report.soundness import gap_reading
 from covey.workflow.describe.phrasing import counted, percent, shortened
-from covey.workflow.summary import Summary
+from covey.workflow.summary import NOISE, Summary
 
-# Nobody reads a longer table of columns, and it would swell the page.
-_MOST_LISTED_COLUMNS = 300
+# A longer list of clusters or columns shows only its first `_SHOWN` until it is unfolded.
+_LONG_LIST, _SHOWN = 14, 8
 
-_CURVES: dict[Score, tuple[str, str]] = {
-    "score": (
-        "Fit",
-        "How well the clusters describe the rows, less a cost for each. Highest wins.",
-    ),
-    "unexplained": ("Elbow", "The variation left within clusters. A sharp bend suggests a k."),
-    "silhouette": ("Silhouette", "Higher means tighter clusters that lie farther apart."),
-}
+# Nobody reads a longer table, and it would swell the page. summary.json has the rest.
+_MOST_LISTED = 300
 
-
-class Panel(NamedTuple):
-    """A figure with its heading and caption. `width` is the least that it can be read at."""
-
-    title: str
-    caption: str
-    figure: Figure
-    width: int = 0
+_VIEWS = {"columns": "Columns", "principal": "Fair view", "separating": "Best separated (flattering)"}
 
 
 def report_page(summary: Summary) -> str:
     """The whole report."""
-    silhouettes = []
-    if summary.evidence.silhouette:
-        caption = (
-            f"{wording.separation(summary.evidence.silhouette)} The dotted line is the mean, and rows "
-            "below zero are nearer to another cluster."
-        )
-        plot = silhouette_plot(summary, summary.evidence.silhouette)
-        silhouettes.append(Panel("How well each row fits", caption, plot))
-    curves = [Panel(*words, score_by_k(summary, score)) for score, words in _CURVES.items()]
-    heat_map = profile_heat_map(summary)
-    tables = [cross_table(summary, comparison) for comparison in summary.description.comparisons]
+    key, choice, rows = key_of(summary), summary.choice, summary.evidence.map
+    runners_up = choice.runners_up[: len(rows.labels) - 1] if choice else ()
     return _render(
         "report.html",
         summary,
-        profiles=Panel(
-            "How they differ", wording.profiles(summary), heat_map, least_width(heat_map)
-        ),
-        map=Panel("A map of the rows", wording.rows_map(summary), cluster_map(summary)),
-        comparisons=[
-            Panel(
-                f"Against {shortened(comparison.column, 60)}",
-                wording.agreement(comparison),
-                table,
-                least_width(table),
-            )
-            for comparison, table in zip(summary.description.comparisons, tables, strict=True)
-        ],
-        silhouettes=silhouettes,
-        curves=curves if len(summary.choice.tried) > 1 else [],
-        choice=wording.choice(summary),
-        command=wording.command(summary),
-        cards_across=_cards_across(len(summary.clusters)),
-        most_columns=_MOST_LISTED_COLUMNS,
-        plotly=Markup(_plotly_script()),
+        key,
+        cards=list(cards_of(summary)),
+        profiles=panels.profile_panel(summary),
+        views=[(_VIEWS[view.kind], captions.rows_map(summary, key.noun, view)) for view in rows.views],
+        map=panels.map_data(summary, key),
+        runners_up=[(runner_up, command(summary, runner_up)) for runner_up in runners_up],
+        evidence=list(panels.evidence_panels(summary, key)),
+        comparisons=list(panels.comparison_panels(summary)),
+        curves=list(panels.choice_panels(summary, key)),
+        trials=sorted(choice.tried, key=lambda t: (not t.chosen, -t.score)) if choice else (),
+        command=command(summary),
+        style=_text("covey.report", "templates/report.css"),
+        script=_text("covey.report", "templates/report.js"),
+        plotly=_text("plotly", "package_data/plotly.min.js"),
     )
 
 
 def notebook_view(summary: Summary) -> str:
     """The answer and the table of clusters, with no script."""
-    return _render("notebook.html", summary)
+    return _render("notebook.html", summary, key_of(summary))
 
 
-def _cards_across(count: int) -> int:
-    """Three or four cards to a row, whichever leaves the last row fuller."""
-    return min((4, 3), key=lambda across: -count % across)
-
-
-def _render(template: str, summary: Summary, **parts: Any) -> str:
+def _render(template: str, summary: Summary, key: Key, **parts: Any) -> str:
     shared = {
         "summary": summary,
-        "source": summary.source or "a table in memory",
+        "key": key,
+        "noun": key.noun,
+        "source": summary.source or "A table in memory",
         "headline": wording.headline(summary),
-        "overview": wording.overview(summary),
-        "findings": wording.findings(summary),
-        "caveat": wording.CAVEAT,
+        "origin": wording.origin(summary),
+        "sizes": wording.sizes(summary),
+        "noise": wording.noise(summary),
+        "agreements": [wording.agreement(summary, c) for c in summary.description.comparisons],
     }
     return _templates().get_template(template).render(shared | parts)
 
@@ -107,18 +79,31 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals.update(NOISE=NOISE, MOST_LISTED=_MOST_LISTED, shown_of=_shown_of)
     environment.filters.update(
         algorithm=wording.algorithm_name,
-        colour=colour_of,
         counted=counted,
-        decimals=lambda value, places=2: "" if value is None else f"{value:.{places}f}",
-        percent=percent,
+        decimals=lambda value: "" if value is None else f"{value:.2f}",
+        gap_reading=gap_reading,
+        percent=lambda share: "" if share is None else percent(share),
+        rule_fit=wording.rule_fit,
+        script_data=_script_data,
+        shade=shade_colour,
         shortened=shortened,
-        usage=wording.usage,
+        steadiness=wording.steadiness,
     )
     return environment
 
 
-def _plotly_script() -> str:
-    return files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
+def _shown_of(count: int) -> int:
+    return _SHOWN if count > _LONG_LIST else count
+
+
+def _script_data(data: Any) -> Markup:
+    """JSON that cannot end the script element that holds it."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False, ensure_ascii=False)
+    return Markup(text.replace("<", "\\u003c"))
+
+
+def _text(package: str, path: str) -> Markup:
+    return Markup(files(package).joinpath(path).read_text("utf-8"))

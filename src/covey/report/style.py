@@ -1,37 +1,20 @@
-"""What all figures share: colours, axes, and the escaping of the user's text."""
+"""What all figures share: type, axes, and the escaping of the user's text."""
 
 import html
+from collections.abc import Sequence
 from typing import Any
 
 from covey.workflow.describe.phrasing import shortened
-from covey.workflow.summary import NOISE
 
 # A figure in Plotly's JSON schema. Plain data spares a run the import of Plotly.
 Figure = dict[str, Any]
 
-INK, MUTED, GRID, ACCENT = "#1c2430", "#5b6675", "#e8ebef", "#0072b2"
+INK, MUTED, FAINT, GRID = "#18202b", "#5b6675", "#b9c0ca", "#eceef2"
 
-# Okabe and Ito's colours for colour-blind readers, less yellow and black, then three of Tol's.
-_COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#332288", "#999933", "#882255"),
-)
-_NOISE_COLOUR = "#a6adb7"
+_FONT = 'Inter, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 
-# Shapes repeat with another period than colours, so that 63 clusters all look different.
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "pentagon")
-
-# Blue for low and orange for high, both pale enough to carry dark text.
-DIVERGING = [[0, "#4f9fd4"], [0.5, "#f9fafb"], [1, "#ee9b3a"]]
-SEQUENTIAL = [[0, "#f9fafb"], [1, "#5aa7d9"]]
-
-
-def colour_of(cluster: int) -> str:
-    return _NOISE_COLOUR if cluster == NOISE else _COLOURS[cluster % len(_COLOURS)]
-
-
-def symbol_of(cluster: int) -> str:
-    return "x" if cluster == NOISE else _SYMBOLS[cluster % len(_SYMBOLS)]
+# More numbers than this along an axis would run into each other on a phone.
+_MOST_TICKS = 14
 
 
 def label(text: str, most: int = 80) -> str:
@@ -42,32 +25,56 @@ def label(text: str, most: int = 80) -> str:
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
     return {
-        "title": {"text": title, "font": {"color": MUTED}},
+        "title": {"text": title, "font": {"color": MUTED, "size": 12}},
+        "tickfont": {"color": MUTED, "size": 11},
         "gridcolor": GRID,
         "zeroline": False,
         "ticks": "",
+        "ticklabelstandoff": 4,
         "fixedrange": True,
         **settings,
     }
 
 
-def named_axis(names: list[str], title: str = "", **settings: Any) -> dict[str, Any]:
-    """An axis with `names` at 0, 1, 2 and so on. Plotly's categories would merge equal names."""
-    ticks = {"tickvals": list(range(len(names))), "ticktext": names, "ticklabelstandoff": 6}
-    return axis(title, showgrid=False, **ticks, **settings)
+def cluster_axis(title: str, ids: Sequence[int], places: Sequence[float]) -> dict[str, Any]:
+    """An axis with clusters' numbers at their rising places, as far as there is room."""
+    room, ticks = (places[-1] - places[0]) / _MOST_TICKS, {places[0]: str(ids[0])}
+    for cluster, place in zip(ids, places, strict=True):
+        if place - max(ticks) >= room * 0.999:
+            ticks[place] = str(cluster)
+    named = {"tickvals": list(ticks), "ticktext": list(ticks.values())}
+    return axis(title, showgrid=False, tickangle=0, **named)
 
 
-def figure(traces: list[dict[str, Any]], height: int, **layout: Any) -> Figure:
-    family = "system-ui, -apple-system, Segoe UI, Roboto, sans-serif"
+def level_line(y: float, text: str) -> dict[str, Any]:
+    """A dotted line across the figure, with a few words above its right end."""
+    return {
+        "type": "line",
+        "xref": "paper",
+        "x0": 0,
+        "x1": 1,
+        "y0": y,
+        "y1": y,
+        "line": {"color": INK, "width": 1, "dash": "dot"},
+        "label": {"text": text, "textposition": "end", "font": {"size": 11, "color": INK}},
+    }
+
+
+def figure(traces: list[dict[str, Any]], height: int = 250, **layout: Any) -> Figure:
     shared = {
         "height": height,
-        "font": {"family": family, "size": 12, "color": INK},
+        "font": {"family": _FONT, "size": 12, "color": INK},
         # Plotly's automatic margins can redraw without end.
-        "margin": {"l": 60, "r": 8, "t": 8, "b": 44},
+        "margin": {"l": 56, "r": 8, "t": 12, "b": 42},
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "hovermode": "closest",
-        "hoverlabel": {"bgcolor": "white", "font": {"color": INK}, "align": "left"},
+        "hoverlabel": {
+            "bgcolor": "white",
+            "bordercolor": FAINT,
+            "font": {"color": INK, "family": _FONT},
+            "align": "left",
+        },
         "showlegend": False,
     }
     return {"data": traces, "layout": shared | layout}

@@ -1,135 +1,86 @@
-"""The sentences that the terminal, the page and the notebook share."""
+"""The answer, in the sentences that the terminal, the page and the notebook share."""
 
-import shlex
-from typing import Any
-
-from covey.report.heat_maps import MOST_COLUMNS
+from covey.report.key import noun_of
 from covey.workflow.describe.phrasing import counted, percent, shortened
 from covey.workflow.summary import Summary
-from covey.workflow.summary.clusters import Comparison
-from covey.workflow.summary.evidence import Silhouette
+from covey.workflow.summary.clusters import Comparison, Rule
+from covey.workflow.summary.verdict import CAME_BACK
 
-CAVEAT = (
-    "Clustering returns groups even from data that has none, and this run does not test whether "
-    "these are natural ones."
-)
+_ALGORITHMS = {"kmeans": "k-means"}
 
-_ALGORITHMS = {
-    "kmeans": "k-means",
-    "gmm": "a Gaussian mixture",
-    "ward": "Ward's method",
-    "dbscan": "DBSCAN",
-    "hdbscan": "HDBSCAN",
-}
+# A cluster that matches itself by less than this on a rerun has dissolved (Hennig, 2007).
+_DISSOLVED = 0.5
 
-# Kaufman and Rousseeuw's customary bounds for a reasonable and for a weak silhouette.
-_APART, _TOUCHING = 0.5, 0.25
+# An adjusted Rand index above each of these reads so.
+_AGREEMENTS = ((0.9, "very closely"), (0.7, "closely"), (0.3, "in part"), (0.05, "only loosely"))
 
 
 def headline(summary: Summary) -> str:
-    return f"{counted(len(summary.clusters), 'cluster')} in {counted(summary.rows, 'row')}"
+    """The verdict in a line."""
+    k, rows, verdict = len(summary.clusters), counted(summary.rows, "row"), summary.verdict
+    if verdict.kind != "continuum":
+        return f"{counted(k, f'{verdict.kind} cluster')} in {rows}"
+    if k == 1:
+        return f"One slice of {rows}"
+    finding = "Too few rows to tell" if verdict.too_few_rows else "No natural groups found"
+    return f"{finding}: {counted(k, 'slice')} of {rows}"
 
 
 def algorithm_name(algorithm: str) -> str:
     return _ALGORITHMS.get(algorithm, algorithm)
 
 
-def usage(used: bool) -> str:
-    return "used" if used else "left out"
+def origin(summary: Summary) -> str:
+    """Where the labels came from, and which columns they were judged on."""
+    used, all_ = sum(c.used for c in summary.columns), counted(len(summary.columns), "column")
+    columns = all_ if used == len(summary.columns) else f"{used:,} of {all_}"
+    if summary.choice is None:
+        return f"The labels were given, and are judged on {columns}."
+    verb = "Cut" if noun_of(summary) == "slice" else "Found"
+    return f"{verb} by {algorithm_name(summary.choice.algorithm)}, on {columns}."
 
 
-def overview(summary: Summary) -> str:
-    """How the clusters were found, and on what they differ most."""
-    used = [
-        shortened(profile.column, 40) for profile in summary.description.profiles if profile.used
-    ]
-    how = f"Found by {algorithm_name(summary.choice.algorithm)}"
-    text = f"{how} on {len(used):,} of {counted(len(summary.columns), 'column')}."
-    if len(used) > 2 and len(summary.clusters) > 1:
-        leading = used[: min(3, len(used) - 1)]
-        text += f" They differ most in {', '.join(leading[:-1])} and {leading[-1]}."
-    if summary.noise_rows:
-        text += f" No cluster fits {counted(summary.noise_rows, 'row')}."
-    return text
+def sizes(summary: Summary) -> str:
+    """The largest and smallest clusters, and the rows in none."""
+    ranked, noun, text = sorted(summary.clusters, key=lambda c: -c.size), noun_of(summary), ""
+    if len(ranked) > 1:
+        most, least = (percent(cluster.share) for cluster in (ranked[0], ranked[-1]))
+        text = f"The largest {noun} holds {most} of the rows, and the smallest {least}."
+        text = f"Each {noun} holds {most} of the rows." if most == least else text
+    return f"{text} {noise(summary)}".strip()
 
 
-def separation(silhouette: Silhouette) -> str:
-    """What the mean silhouette says, and which rows it covers."""
-    if silhouette.mean > _APART:
-        reading = "Most rows are much nearer their own cluster than the next"
-    elif silhouette.mean > _TOUCHING:
-        reading = "Rows are typically somewhat nearer their own cluster than the next"
-    else:
-        reading = "Many rows are nearly as close to another cluster as to their own"
-    scope = f", on a sample of {silhouette.rows:,} rows" if silhouette.sampled else ""
-    if silhouette.noise_share:
-        scope += f", leaving out the {percent(silhouette.noise_share)} that fit no cluster"
-    return f"{reading} (mean silhouette {silhouette.mean:.2f}{scope})."
+def noise(summary: Summary) -> str:
+    if not (rows := summary.noise_rows):
+        return ""
+    fit, share = "fits" if rows == 1 else "fit", percent(rows / summary.rows)
+    return f"{counted(rows, 'row')} ({share}) {fit} no {noun_of(summary)}."
 
 
-def agreement(comparison: Comparison) -> str:
+def steadiness(stability: float | None) -> str:
+    """A word for how well a cluster comes back."""
+    if stability is None:
+        return ""
+    return "stable" if stability >= CAME_BACK else "shaky" if stability >= _DISSOLVED else "unstable"
+
+
+def rule_fit(rule: Rule) -> str:
+    if not rule.conditions:
+        return ""
+    if rule.precision == rule.recall == 1:
+        return "Picks out exactly these rows."
+    return f"Catches {percent(rule.recall)} of them; {percent(rule.precision)} of its catch belongs."
+
+
+def closeness(ari: float) -> str:
+    """How well two partitions match, to follow the verb."""
+    if ari == 1:
+        return "exactly"
+    return next((words for least, words in _AGREEMENTS if ari > least), "hardly better than chance")
+
+
+def agreement(summary: Summary, comparison: Comparison) -> str:
     return (
-        f"Agreement with {shortened(comparison.column, 40)}: ARI {comparison.ari:.2f} over "
-        f"{counted(comparison.rows, 'row')}, where 1 is identical and 0 is chance."
+        f"The {noun_of(summary)}s match {shortened(comparison.column, 40)} "
+        f"{closeness(comparison.ari)} (ARI {comparison.ari:.2f}, NMI {comparison.nmi:.2f})."
     )
-
-
-def findings(summary: Summary) -> list[str]:
-    """The scores of the result, a sentence each."""
-    scores = [separation(summary.evidence.silhouette)] if summary.evidence.silhouette else []
-    return [*scores, *map(agreement, summary.description.comparisons)]
-
-
-def choice(summary: Summary) -> str:
-    sample = f" Scored on a sample of {summary.choice.rows:,} rows."
-    return summary.choice.reason + sample * summary.choice.sampled
-
-
-def profiles(summary: Summary) -> str:
-    text = (
-        "Medians for numbers and shares for categories. Orange is higher "
-        "than in the table as a whole, and blue is lower. The most telling columns come first."
-    )
-    used = sum(profile.used for profile in summary.description.profiles)
-    if used > MOST_COLUMNS:
-        text += f" These are the first {MOST_COLUMNS} of {used:,}; summary.json has them all."
-    if used < len(summary.description.profiles):
-        text += " The compared columns, which took no part in the clustering, come last."
-    if summary.description.profiles_sampled:
-        text += f" These figures, and those above, are from {summary.description.profiled_rows:,} sampled rows."
-    return text
-
-
-def rows_map(summary: Summary) -> str:
-    points = summary.evidence.map
-    text = f"A sample of {len(points.x):,} rows" if points.sampled else "Every row"
-    if not points.shares[1]:
-        return f"{text}, along the one direction in which the rows differ."
-    text += ", on the two directions in which the rows differ most (principal components)."
-    if sum(points.shares) < 0.99:
-        text += (
-            f" They show {percent(sum(points.shares))} of the variation, so clusters that overlap "
-            "here may be apart in other directions."
-        )
-    return text
-
-
-def command(summary: Summary) -> str:
-    """The command that repeats the run."""
-    words = [
-        "covey",
-        "run",
-        "-" if summary.source == "standard input" else summary.source or "FILE",
-    ]
-    for name, value in summary.settings.items():
-        flag = {"roles": "--role", "weights": "--weight"}.get(name, f"--{name}")
-        words += [word for text in _flag_values(name, value) for word in (flag, text)]
-    return shlex.join(words)
-
-
-def _flag_values(name: str, value: Any) -> list[str]:
-    if name == "k" and isinstance(value, list):
-        return ["-".join(map(str, value))]
-    if isinstance(value, dict):
-        return [f"{column}={setting}" for column, setting in value.items()]
-    return list(map(str, value)) if isinstance(value, list) else [str(value)]
