@@ -31,9 +31,10 @@ class Plots:
     'age'
     """
 
-    def __init__(self, findings: Findings) -> None:
-        self._summary, self._grouping = findings.summary, findings.grouping
-        self._key = key_of(findings.summary)
+    def __init__(self, findings: Findings, mapped: Any = None) -> None:
+        self._summary: Any = findings if mapped else findings.summary
+        self._grouping: Any = None if mapped else findings.grouping
+        self._key = key_of(self._summary)
 
     def map(
         self,
@@ -66,7 +67,9 @@ class Plots:
                 raise CoveyError("The separated view chooses its own axes. Leave x and y out.")
             rows = map_on_columns(self._grouping, columns, rows.labels[1:])
             if answer >= len(rows.labels):
-                raise CoveyError("Without rows, a runner-up has only the usual views. Leave x and y out.")
+                raise CoveyError(
+                    "Without rows, a runner-up has only the usual views. Leave x and y out."
+                )
         view = rows.views[-1 if separated else 0]
         drawn = _drawn(cluster_map(self._key, rows, view, answer))
         drawn.update_layout(showlegend=True, legend_itemsizing="constant")

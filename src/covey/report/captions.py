@@ -66,11 +66,15 @@ def rows_map(summary: Summary, noun: str, view: View) -> Caption:
         hidden = f", so {noun}s that overlap here may be apart in others."
         finding += "." if share >= _WHOLE_VIEW or len(summary.clusters) == 1 else hidden
     if not summary.holds_rows:
-        guide = f"Single rows are withheld. Each outline holds {percent(OUTLINED_SHARE)} of a {noun}."
+        guide = (
+            f"Single rows are withheld. Each outline holds {percent(OUTLINED_SHARE)} of a {noun}."
+        )
         if len(view.patches[0]) < len(summary.clusters):
             guide += f" Those with under {FEWEST_HIDDEN_ROWS} rows are left out."
         return Caption(finding, guide)
-    guide = f"Each dot is one of {rows.rows:,} sampled rows." if rows.sampled else "Each dot is a row."
+    guide = (
+        f"Each dot is one of {rows.rows:,} sampled rows." if rows.sampled else "Each dot is a row."
+    )
     if blanks := sum(None in pair for pair in zip(view.x.values, view.y.values, strict=True)):
         guide += f" A blank keeps {blanks:,} of them off the map."
     if any(side.column and side.levels for side in (view.x, view.y)):
@@ -157,7 +161,9 @@ def k_distances(curve: KDistances) -> Caption:
 def scores(trials: Sequence[Trial]) -> Caption:
     first, second, *_ = sorted(best_of_each_k(trials, "score"), key=lambda trial: -trial.score)
     finding = f"Of {len(trials):,} candidates, the best has k = {first.k}, and the next best k is {second.k}."
-    return Caption(finding, "The score only ranks candidates, and has no unit. The choice is ringed.")
+    return Caption(
+        finding, "The score only ranks candidates, and has no unit. The choice is ringed."
+    )
 
 
 def elbow(noun: str, trials: Sequence[Trial]) -> Caption:

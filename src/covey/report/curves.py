@@ -6,7 +6,17 @@ from typing import Any, Literal
 import numpy as np
 
 from covey.report.key import Key
-from covey.report.style import FAINT, INK, MUTED, Figure, axis, cluster_axis, figure, label, level_line
+from covey.report.style import (
+    FAINT,
+    INK,
+    MUTED,
+    Figure,
+    axis,
+    cluster_axis,
+    figure,
+    label,
+    level_line,
+)
 from covey.report.wording import algorithm_name
 from covey.workflow.summary.choice import Trial
 from covey.workflow.summary.clusters import Cluster
@@ -107,7 +117,9 @@ def k_distance_curve(curve: KDistances) -> Figure:
     top = max(curve.distances[-1], curve.eps or 0) * 1.1 or 1
     return figure(
         [trace],
-        xaxis=axis("Rows, from the most crowded", tickformat=".0%", showgrid=False, range=[0, 1.04]),
+        xaxis=axis(
+            "Rows, from the most crowded", tickformat=".0%", showgrid=False, range=[0, 1.04]
+        ),
         yaxis=axis(f"Radius that holds {curve.min_samples} rows", range=[0, top]),
         shapes=[] if curve.eps is None else [level_line(curve.eps, f"eps {curve.eps:.3g}")],
     )

@@ -20,7 +20,10 @@ def dendrogram_plot(key: Key, tree: Dendrogram) -> Figure:
         clusters[node] = clusters[left] if clusters[left] == clusters[right] else None
         for child in (left, right):
             rise = (places[child], heights[child]), (places[child], height), (places[node], height)
-            corners[clusters[child] if clusters[node] is not None else None] += [*rise, (None, None)]
+            corners[clusters[child] if clusters[node] is not None else None] += [
+                *rise,
+                (None, None),
+            ]
 
     traces: list[dict[str, Any]] = [
         {
@@ -29,7 +32,10 @@ def dendrogram_plot(key: Key, tree: Dendrogram) -> Figure:
             "name": "Mixed" if cluster is None else label(key.title(cluster)),
             "x": [x for x, _ in points],
             "y": [y for _, y in points],
-            "line": {"color": FAINT if cluster is None else key.looks[cluster].colour, "width": 1.5},
+            "line": {
+                "color": FAINT if cluster is None else key.looks[cluster].colour,
+                "width": 1.5,
+            },
             "hoverinfo": "skip",
         }
         for cluster, points in corners.items()

@@ -65,12 +65,15 @@ def empty_map(key: Key, rows: Map, view: View, answer: int) -> Figure:
                 "meta": cluster,
                 "name": name(cluster),
                 "showlegend": answer == 0,
-                "hovertemplate": f"{hover}<br>{name(cluster)}".removesuffix("<br>") + "<extra></extra>",
+                "hovertemplate": f"{hover}<br>{name(cluster)}".removesuffix("<br>")
+                + "<extra></extra>",
                 "marker": {"color": colour, "symbol": symbol, "size": size, "opacity": opacity},
             }
         )
     patches = view.patches[answer]
-    traces += [_outline(key, view, patch, name(patch.cluster)) for patch in patches if patch.outline]
+    traces += [
+        _outline(key, view, patch, name(patch.cluster)) for patch in patches if patch.outline
+    ]
     if answer == 0 and patches:
         traces.append(_centres(key, rows, view))
     first, second = ("Main", "Second") if view.kind == "principal" else ("Best", "Next best")

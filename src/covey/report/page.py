@@ -23,7 +23,11 @@ _LONG_LIST, _SHOWN = 14, 8
 # Nobody reads a longer table, and it would swell the page. summary.json has the rest.
 _MOST_LISTED = 300
 
-_VIEWS = {"columns": "Columns", "principal": "Fair view", "separating": "Best separated (flattering)"}
+_VIEWS = {
+    "columns": "Columns",
+    "principal": "Fair view",
+    "separating": "Best separated (flattering)",
+}
 
 
 def report_page(summary: Summary) -> str:
@@ -36,7 +40,9 @@ def report_page(summary: Summary) -> str:
         key,
         cards=list(cards_of(summary)),
         profiles=panels.profile_panel(summary),
-        views=[(_VIEWS[view.kind], captions.rows_map(summary, key.noun, view)) for view in rows.views],
+        views=[
+            (_VIEWS[view.kind], captions.rows_map(summary, key.noun, view)) for view in rows.views
+        ],
         map=panels.map_data(summary, key),
         runners_up=[(runner_up, command(summary, runner_up)) for runner_up in runners_up],
         evidence=list(panels.evidence_panels(summary, key)),

@@ -35,13 +35,17 @@ def evidence_panels(summary: Summary, key: Key) -> Iterator[Panel]:
     """Whether the clusters are real."""
     noun, clusters, evidence = key.noun, summary.clusters, summary.evidence
     if drawn_gaps(gaps := summary.verdict.gaps):
-        yield Panel("gaps", "Gaps between neighbours", captions.gaps(noun, gaps), gap_plot(key, gaps))
+        yield Panel(
+            "gaps", "Gaps between neighbours", captions.gaps(noun, gaps), gap_plot(key, gaps)
+        )
     if (stability := summary.stability) and stability.disturbances:
         caption = captions.stability(noun, clusters, stability)
         yield Panel("stability", "Stability", caption, stability_plot(key, clusters, stability))
     if silhouette := evidence.silhouette:
         caption = captions.silhouettes(noun, silhouette)
-        yield Panel("silhouettes", "Silhouettes", caption, silhouette_plot(key, clusters, silhouette))
+        yield Panel(
+            "silhouettes", "Silhouettes", caption, silhouette_plot(key, clusters, silhouette)
+        )
     if tree := evidence.dendrogram:
         caption = captions.dendrogram(noun, len(clusters), tree)
         yield Panel("dendrogram", "Dendrogram", caption, dendrogram_plot(key, tree))
@@ -56,7 +60,9 @@ def choice_panels(summary: Summary, key: Key) -> Iterator[Panel]:
     if len(best_of_each_k(tried, "score")) > 1:
         yield Panel("scores", "Candidates", captions.scores(tried), by_k(key, tried, "score"))
     if len(best_of_each_k(tried, "unexplained")) > 1:
-        yield Panel("elbow", "Elbow", captions.elbow(key.noun, tried), by_k(key, tried, "unexplained"))
+        yield Panel(
+            "elbow", "Elbow", captions.elbow(key.noun, tried), by_k(key, tried, "unexplained")
+        )
     if len(best_of_each_k(tried, "silhouette")) > 1:
         caption = captions.silhouette_by_k(tried)
         yield Panel("silhouette_by_k", "Silhouette by k", caption, by_k(key, tried, "silhouette"))

@@ -59,7 +59,9 @@ def cross_table(summary: Summary, comparison: Comparison) -> Shaded:
             [count / (sum(counts) or 1) for count in counts],
             [f"{count:,}" for count in counts],
         )
-        for level, counts in zip(comparison.levels, zip(*comparison.counts, strict=True), strict=True)
+        for level, counts in zip(
+            comparison.levels, zip(*comparison.counts, strict=True), strict=True
+        )
     ]
     shown = lines[: _MOST_CELLS // len(heads)]
     return Shaded(heads, shown, len(lines) - len(shown), len(summary.clusters) <= _MOST_ABREAST)

@@ -61,7 +61,9 @@ def steadiness(stability: float | None) -> str:
     """A word for how well a cluster comes back."""
     if stability is None:
         return ""
-    return "stable" if stability >= CAME_BACK else "shaky" if stability >= _DISSOLVED else "unstable"
+    return (
+        "stable" if stability >= CAME_BACK else "shaky" if stability >= _DISSOLVED else "unstable"
+    )
 
 
 def rule_fit(rule: Rule) -> str:
@@ -69,7 +71,9 @@ def rule_fit(rule: Rule) -> str:
         return ""
     if rule.precision == rule.recall == 1:
         return "Picks out exactly these rows."
-    return f"Catches {percent(rule.recall)} of them; {percent(rule.precision)} of its catch belongs."
+    return (
+        f"Catches {percent(rule.recall)} of them; {percent(rule.precision)} of its catch belongs."
+    )
 
 
 def closeness(ari: float) -> str:

@@ -63,7 +63,9 @@ class Directions:
         names = [encoding.parsing.name for encoding in preparation.encodings[:_NAMING_COLUMNS]]
         columns = {name: preparation.values(batch, name) for name in names}
         self._columns = {
-            name: _unit(values) for name, values in columns.items() if isinstance(values, np.ndarray)
+            name: _unit(values)
+            for name, values in columns.items()
+            if isinstance(values, np.ndarray)
         }
 
     def axis(self, values: Floats, share: float | None = None) -> Axis:
