@@ -76,8 +76,8 @@ def show_run(summary: Summary, paths: Sequence[Path], *, quiet: bool) -> None:
     out = console()
     _show_clusters(out, summary)
     _say_some(out, [change.text for change in summary.changes if change.kind != "kept"], "change")
-    agreements = (wording.agreement(summary, one) for one in summary.description.comparisons)
-    say(out, " ".join([wording.origin(summary), summary.description.drivers.text, *agreements]))
+    drivers = summary.description.drivers.text
+    say(out, f"{wording.origin(summary)} {drivers} {wording.outcomes(summary)}")
     out.line()
     say(out, wording.headline(summary), "bold")
     say(out, f"{summary.verdict.text} {summary.stability.text if summary.stability else ''}")
@@ -98,7 +98,7 @@ def _show_clusters(out: Console, summary: Summary) -> None:
     numbers = [Column(name, justify="right", no_wrap=True) for name in ("Rows", "Share", *rated)]
     lines = table(Column(key.noun.capitalize(), no_wrap=True), *numbers, "Name")
     shown = [(c.id, c.size, c.stability) for c in summary.clusters[:_MOST_CLUSTERS]]
-    for cluster, size, stability in shown + [(NOISE, summary.noise_rows, None)]:
+    for cluster, size, stability in [*shown, (NOISE, summary.noise_rows, None)]:
         if size:
             number = Text.assemble((dot, key.looks[cluster].colour), str(cluster))
             rating = ["" if stability is None else percent(stability)] * len(rated)

@@ -9,7 +9,7 @@ import numpy as np
 from covey.report.curves import best_of_each_k
 from covey.report.shaded import Shaded
 from covey.report.soundness import drawn_gaps
-from covey.report.wording import agreement, closeness
+from covey.report.wording import agreement, closeness, extremes
 from covey.scores.elbow import first_elbow
 from covey.workflow.describe.phrasing import counted, percent
 from covey.workflow.evidence.maps import FEWEST_HIDDEN_ROWS, OUTLINED_SHARE
@@ -43,7 +43,8 @@ def profiles(summary: Summary, table: Shaded) -> Caption:
         guide += f" It leaves out {counted(table.omitted, 'weaker column')}."
     if description.profiles_sampled:
         guide += f" The figures are from {description.profiled_rows:,} sampled rows."
-    return Caption("", guide)
+    leading = next((profile for profile in description.profiles if profile.used), None)
+    return Caption(extremes(summary, leading) if leading else "", guide)
 
 
 def rows_map(summary: Summary, noun: str, view: View) -> Caption:
@@ -160,7 +161,9 @@ def k_distances(curve: KDistances) -> Caption:
 
 def scores(trials: Sequence[Trial]) -> Caption:
     first, second, *_ = sorted(best_of_each_k(trials, "score"), key=lambda trial: -trial.score)
-    finding = f"Of {len(trials):,} candidates, the best has k = {first.k}, and the next best k is {second.k}."
+    finding = (
+        f"Of {len(trials):,} candidates, the best has k = {first.k}. The next best k is {second.k}."
+    )
     return Caption(
         finding, "The score only ranks candidates, and has no unit. The choice is ringed."
     )
@@ -197,4 +200,6 @@ def comparison(summary: Summary, compared: Comparison, table: Shaded) -> Caption
         )
     if table.omitted:
         guide += f" summary.json has {counted(table.omitted, 'more label')}."
-    return Caption(agreement(summary, compared), guide)
+    profiles = (one for one in summary.description.profiles if one.column == compared.column)
+    shares = [extremes(summary, one) for one in profiles if len(compared.levels) == 2]
+    return Caption(" ".join([*shares, agreement(summary, compared)]), guide)

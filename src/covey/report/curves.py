@@ -78,18 +78,18 @@ def silhouette_plot(key: Key, clusters: Sequence[Cluster], silhouette: Silhouett
     room, start = 0.2 / len(clusters), 0.0
     traces, middles = [], []
     for cluster, curve, mean in zip(clusters, silhouette.curves, silhouette.clusters, strict=True):
-        width = cluster.share + room
+        width, name = cluster.share + room, label(key.title(cluster.id))
         traces.append(
             {
                 "type": "scatter",
                 "mode": "none",
-                "name": label(key.title(cluster.id)),
+                "name": name,
                 "x0": start,
                 "dx": width / (len(curve) - 1),
                 "y": curve,
                 "fill": "tozeroy",
                 "fillcolor": key.looks[cluster.id].colour,
-                "hovertemplate": f"{label(key.title(cluster.id))}<br>mean {mean:.2f}<extra></extra>",
+                "hovertemplate": f"{name}<br>mean {mean:.2f}<extra></extra>",
             }
         )
         middles.append(start + width / 2)

@@ -71,7 +71,7 @@ def _render(template: str, summary: Summary, key: Key, **parts: Any) -> str:
         "origin": wording.origin(summary),
         "sizes": wording.sizes(summary),
         "noise": wording.noise(summary),
-        "agreements": [wording.agreement(summary, c) for c in summary.description.comparisons],
+        "outcomes": wording.outcomes(summary),
     }
     return _templates().get_template(template).render(shared | parts)
 

@@ -22,13 +22,17 @@ _LONGEST_NAME = 40
 
 
 class Line(NamedTuple):
-    """A cell for each head, shaded from -1 to 1, and the share that the clusters explain."""
+    """A cell for each head, shaded from -1 to 1.
+
+    A profile's line also has the share that the clusters explain, and the cells' `values`.
+    """
 
     name: str
     shades: Sequence[float | None]
     texts: Sequence[str]
     explained: float | None = None
     held_out: bool = False
+    values: Sequence[float | None] = ()
 
 
 class Shaded(NamedTuple):
@@ -73,17 +77,20 @@ def _fitting(profiles: Sequence[Profile], room: int) -> tuple[list[Line], int]:
     for done, profile in enumerate(profiles):
         if len(lines) >= room:
             return lines, len(profiles) - done
-        lines += list(_lines(profile))[: room - len(lines)]
+        lines += list(profile_lines(profile))[: room - len(lines)]
     return lines, 0
 
 
-def _lines(profile: Profile) -> Iterator[Line]:
-    groups, about = [*profile.clusters, profile.overall], (profile.explained, not profile.used)
+def profile_lines(profile: Profile) -> Iterator[Line]:
+    """A line for a number, or one for each of a category's most telling levels."""
+    groups = [*profile.clusters, profile.overall]
     if isinstance(profile.overall, Spread):
         spreads = [group if isinstance(group, Spread) else None for group in groups]
         texts = [value_text(s.median, profile.role, profile.unit) if s else "" for s in spreads]
         shades = [spread.contrast if spread else None for spread in spreads]
-        yield Line(shortened(profile.column, _LONGEST_NAME), shades, texts, *about)
+        medians = [spread.median if spread else None for spread in spreads]
+        name = shortened(profile.column, _LONGEST_NAME)
+        yield Line(name, shades, texts, profile.explained, not profile.used, medians)
     elif profile.overall:
         # Every group lists the common levels first, in the same order.
         levels: list[list[Share | None]] = [
@@ -103,4 +110,5 @@ def _lines(profile: Profile) -> Iterator[Line]:
                 [percent(share.share) if share else "" for share in shares],
                 None if place else profile.explained,
                 not profile.used,
+                [share.share if share else None for share in shares],
             )

@@ -1,9 +1,10 @@
 """The answer, in the sentences that the terminal, the page and the notebook share."""
 
 from covey.report.key import noun_of
+from covey.report.shaded import profile_lines
 from covey.workflow.describe.phrasing import counted, percent, shortened
 from covey.workflow.summary import Summary
-from covey.workflow.summary.clusters import Comparison, Rule
+from covey.workflow.summary.clusters import Comparison, Profile, Rule, Spread
 from covey.workflow.summary.verdict import CAME_BACK
 
 _ALGORITHMS = {"kmeans": "k-means"}
@@ -13,6 +14,9 @@ _DISSOLVED = 0.5
 
 # An adjusted Rand index above each of these reads so.
 _AGREEMENTS = ((0.9, "very closely"), (0.7, "closely"), (0.3, "in part"), (0.05, "only loosely"))
+
+# A column that matches less well than this is an outcome, such as churn, that varies by cluster.
+_KNOWN_LABELS = 0.3
 
 
 def headline(summary: Summary) -> str:
@@ -41,13 +45,11 @@ def origin(summary: Summary) -> str:
 
 
 def sizes(summary: Summary) -> str:
-    """The largest and smallest clusters, and the rows in none."""
-    ranked, noun, text = sorted(summary.clusters, key=lambda c: -c.size), noun_of(summary), ""
-    if len(ranked) > 1:
-        most, least = (percent(cluster.share) for cluster in (ranked[0], ranked[-1]))
-        text = f"The largest {noun} holds {most} of the rows, and the smallest {least}."
-        text = f"Each {noun} holds {most} of the rows." if most == least else text
-    return f"{text} {noise(summary)}".strip()
+    shares, noun = [cluster.share for cluster in summary.clusters], noun_of(summary)
+    most, least = percent(max(shares)), percent(min(shares))
+    if most == least:
+        return f"{'Each' if len(shares) > 1 else 'The'} {noun} holds {most} of the rows."
+    return f"The largest {noun} holds {most} of the rows, and the smallest {least}."
 
 
 def noise(summary: Summary) -> str:
@@ -55,6 +57,31 @@ def noise(summary: Summary) -> str:
         return ""
     fit, share = "fits" if rows == 1 else "fit", percent(rows / summary.rows)
     return f"{counted(rows, 'row')} ({share}) {fit} no {noun_of(summary)}."
+
+
+def extremes(summary: Summary, profile: Profile) -> str:
+    """The clusters in which a column is lowest and highest, if it has such."""
+    if (line := next(profile_lines(profile), None)) is None:
+        return ""
+    cells = zip(line.values, line.texts, (c.id for c in summary.clusters), strict=False)
+    ranked = sorted((value, text, cluster) for value, text, cluster in cells if value is not None)
+    if len(ranked) < 2:
+        return ""
+    (_, low, first), (_, high, second), noun = ranked[0], ranked[-1], noun_of(summary)
+    subject = f"The {'median' if isinstance(profile.overall, Spread) else 'share'} of “{line.name}”"
+    if low == high:
+        return f"{subject} is {low} in every {noun}."
+    return f"{subject} runs from {low} in {noun} {first} to {high} in {noun} {second}."
+
+
+def outcomes(summary: Summary) -> str:
+    """How the first held-out columns go with the clusters: as known labels, or as outcomes."""
+    description = summary.description
+    matched = {one.column: one for one in description.comparisons if one.ari > _KNOWN_LABELS}
+    return " ".join(
+        agreement(summary, matched[p.column]) if p.column in matched else extremes(summary, p)
+        for p in [profile for profile in description.profiles if not profile.used][:2]
+    )
 
 
 def steadiness(stability: float | None) -> str:
@@ -85,6 +112,6 @@ def closeness(ari: float) -> str:
 
 def agreement(summary: Summary, comparison: Comparison) -> str:
     return (
-        f"The {noun_of(summary)}s match {shortened(comparison.column, 40)} "
+        f"The {noun_of(summary)}s match “{shortened(comparison.column, 40)}” "
         f"{closeness(comparison.ari)} (ARI {comparison.ari:.2f}, NMI {comparison.nmi:.2f})."
     )
