@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,10 @@ class _Exact(float):
         return repr(float(self)).removesuffix(".0")
 
 
-def write_workbook(sheet: Sheet, added: pl.DataFrame, path: Path) -> None:
+def write_workbook(
+    sheet: Sheet, added: pl.DataFrame, path: Path, profiles: Sequence[Sequence[Any]] = ()
+) -> None:
+    """Write the sheet with its labels, and then a sheet of the `profiles` if there are any."""
     # Imported here because only workbooks need it.
     from xlsxwriter import Workbook
 

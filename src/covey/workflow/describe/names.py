@@ -1,18 +1,21 @@
 """A short name for each cluster, made from the marks that best set it apart."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from os.path import commonprefix
 
 import numpy as np
 
 from covey.runtime.gate import Floats
 from covey.workflow.describe.phrasing import opening
-from covey.workflow.describe.traits import Mark
+from covey.workflow.describe.traits import NOTABLE, Mark
 from covey.workflow.describe.vocabulary import Phrase
 from covey.workflow.summary import NOISE_NAME
 
 _MOST_TRAITS = 4
+
+# Parting a cluster from those still like it counts for this much more than standing out does.
+_PARTING_WEIGHT = 3
 
 # A second trait joins the name if it has this strength, and the name stays this short.
 _NAMEWORTHY = 0.35
@@ -25,7 +28,7 @@ def leading_marks(marks: Sequence[Mark], sizes: Floats, cluster: int) -> list[Ma
     alike /= alike.sum() or 1
     left, chosen = list(marks), list[Mark]()
     while left and len(chosen) < _MOST_TRAITS:
-        worths = [round(mark.strength + 3 * float(alike @ mark.apart), 9) for mark in left]
+        worths = [_worth(mark, alike) for mark in left]
         chosen.append(best := left[worths.index(max(worths))])
         alike = alike * (1 - best.apart)
         left = [mark for mark in left if mark is not best and not _restates(mark, best)]
@@ -40,36 +43,58 @@ def names_of(
 ) -> list[str]:
     """A different name for each cluster: the one `given`, else one of its marks, else the `plain`.
 
-    Clusters that would share a name get more traits, then values, and last of all their ids.
+    Clusters that would share a name try other traits, more traits, values, and at last their ids.
     """
-    styles: list[Callable[[Sequence[Mark]], list[Phrase]]] = [
-        _brief,
-        lambda own: [mark.phrase for mark in own[:2]],
-        lambda own: [mark.phrase for mark in own[:3]],
-        lambda own: list(map(_valued, own[:2])),
-        lambda own: list(map(_valued, own[:3])),
-    ]
     taken = {name.casefold() for name in (*given.values(), NOISE_NAME)}
-    phrases: dict[int, list[Phrase]] = {}
-    names, clashing = dict(given), [i for i in range(len(ids)) if i not in given]
-    for style in styles:
-        for i in clashing:
-            phrases[i] = style(marks[i])
-            names[i] = opening(_joined(phrases[i]) or plain[i], "With")
+    drafts = {i: _drafts(own) for i, own in enumerate(marks) if i not in given}
+    names, steps = dict(given), dict.fromkeys(drafts, 0)
+    while True:
+        phrases = {i: drafts[i][step] for i, step in steps.items()}
+        names |= {i: opening(_joined(own) or plain[i], "With") for i, own in phrases.items()}
         # The same traits in another order are the same name.
-        keys = {i: frozenset(own) or names[i] for i, own in phrases.items()}
-        uses = Counter[object]([*keys.values(), *(names[i].casefold() + "\n" for i in keys)])
+        traits = Counter(frozenset(own) for own in phrases.values() if own)
+        texts = Counter([*taken, *(names[i].casefold() for i in drafts)])
         clashing = [
-            i
-            for i, key in keys.items()
-            if max(uses[key], uses[names[i].casefold() + "\n"]) > 1 or names[i].casefold() in taken
+            i for i in drafts if traits[frozenset(phrases[i])] > 1 or texts[names[i].casefold()] > 1
         ]
-    taken |= {name.casefold() for name in names.values()}
+        if not (moving := [i for i in clashing if steps[i] + 1 < len(drafts[i])]):
+            break
+        steps |= {i: steps[i] + 1 for i in moving}
     for i in clashing:
-        names[i] = opening(_joined(_brief(marks[i])) or plain[i], "With") + f" ({ids[i]})"
-        while names[i].casefold() in taken:
+        names[i] = f"{opening(_joined(drafts[i][0]) or plain[i], 'With')} ({ids[i]})"
+        while names[i].casefold() in texts:
             names[i] += f" ({ids[i]})"
     return [names[i] for i in range(len(ids))]
+
+
+def _drafts(marks: Sequence[Mark]) -> list[list[Phrase]]:
+    """The names that a cluster could have, from the most wanted. A label leads its name."""
+
+    def said(chosen: Sequence[Mark]) -> list[Phrase]:
+        return [mark.phrase for mark in sorted(chosen, key=lambda mark: not mark.is_label)]
+
+    pair = said(marks[:2])
+    is_brief = (
+        marks[1:] and marks[1].strength >= _NAMEWORTHY and len(_joined(pair)) <= _LONGEST_NAME
+    )
+    return [
+        pair if is_brief else said(marks[:1]),
+        pair,
+        said(marks[:3:2]) if len(marks) > 2 else pair,
+        said(marks[:3]),
+        list(map(_valued, marks[:2])),
+        list(map(_valued, marks[:3])),
+    ]
+
+
+def _worth(mark: Mark, alike: Floats) -> float:
+    worth = mark.strength + _PARTING_WEIGHT * float(alike @ mark.apart)
+    # Between near equals, "carat" says more than "x".
+    return round(
+        worth
+        * (0.9 if len(mark.portrait.term.words) < 3 and mark.portrait.term.words.isascii() else 1),
+        9,
+    )
 
 
 def _restates(mark: Mark, other: Mark) -> bool:
@@ -78,13 +103,9 @@ def _restates(mark: Mark, other: Mark) -> bool:
     if words <= others or others <= words:
         return True
     words, others = (set(one.portrait.term.words.split()) for one in (mark, other))
-    return (words <= others or others <= words) and float(mark.apart @ other.apart) > 0
-
-
-def _brief(marks: Sequence[Mark]) -> list[Phrase]:
-    phrases = [mark.phrase for mark in marks[:2]]
-    is_wanted = marks[1:] and marks[1].strength >= _NAMEWORTHY
-    return phrases if is_wanted and len(_joined(phrases)) <= _LONGEST_NAME else phrases[:1]
+    if mark.is_label and other.is_label and words & others:
+        return bool(np.abs(mark.apart - other.apart).max() < NOTABLE)
+    return words <= others or others <= words
 
 
 def _valued(mark: Mark) -> Phrase:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from covey.runtime.gate import Floats, Integers
-from covey.workflow.describe.phrasing import listed, percent, told_apart
+from covey.workflow.describe.phrasing import percent, told_apart
 from covey.workflow.describe.portraits import Portrait
 from covey.workflow.describe.traits import NOTABLE
 from covey.workflow.describe.vocabulary import compared, level_phrase
@@ -55,7 +55,7 @@ def neighbour(portraits: Sequence[Portrait], cluster: int, other: int, other_id:
     )
     differences = tuple(filter(None, found))
     if differences:
-        text = f"These rows differ by {listed([f'{d.phrase} ({d.detail})' for d in differences])}."
+        text = f"By comparison: {'; '.join(f'{d.phrase} ({d.detail})' for d in differences)}."
     elif told:
         text = "No single column tells the two apart."
     else:

@@ -1,6 +1,7 @@
 """Numbers, dates and names, written the way a reader expects."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -85,9 +86,9 @@ def opening(text: str, filler: str) -> str:
     """
     if not text[:1].isalnum():
         return f"{filler} {text}"
-    first = text.split()[0]
-    is_word = first.islower() and (len(first) > 2 or first in ("no", "at"))
-    return text[0].upper() + text[1:] if is_word and not first[-1].isdigit() else text
+    first = re.split(r"\W", text)[0]
+    is_word = first.isalpha() and first.islower() and (len(first) > 2 or first in ("no", "at"))
+    return text[0].upper() + text[1:] if is_word else text
 
 
 def _printable(character: str) -> str:

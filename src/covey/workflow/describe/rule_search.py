@@ -4,7 +4,7 @@ A test added early can only lose members, so the beam first favours recall and e
 rules are then improved by swapping one test at a time.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,8 +18,8 @@ _RECALL_WEIGHTS = (6.0, 3.0, 1.7, 1.0)
 
 # A test is worth its words if it adds this much to F1. "Or blank" must add as much, and each
 # further level in a list a little.
-TEST_COST = 0.005
-_LEVEL_COST = 0.001
+TEST_COST = 0.008
+_LEVEL_COST = 0.003
 _MOST_LEVELS = 5
 
 # This many members, and as many outsiders, are enough to rank the next tests.
@@ -97,6 +97,11 @@ class RuleSearch:
         improved = (self._improved(path, root) for path in found[: self._width // 2])
         return list(dict.fromkeys(improved)) or [()]
 
+    def cost(self, tests: Iterable[Test]) -> float:
+        """How much F1 the words of these tests are worth."""
+        extras = (self._costs[int(t.or_blank), t.variable, len(t.bins) - 1] for t in tests)
+        return float(sum(TEST_COST + extra for extra in extras))
+
     def _improved(self, path: _Path, root: _Path) -> tuple[Test, ...]:
         for test in path.tests:
             rest = root
@@ -119,7 +124,7 @@ class RuleSearch:
     def _worth(self, path: _Path, root: _Path) -> float:
         hits = len(path.members) / len(root.members)
         f1 = 2 * hits / (1 + hits + len(path.outsiders) * self._outsider_weight(root))
-        return f1 - sum(TEST_COST * (1 + test.or_blank) for test in path.tests)
+        return f1 - self.cost(path.tests)
 
     def _counts(self, rows: Integers, weight: float) -> Floats:
         counted = rows[:_COUNTED_ROWS]
@@ -138,6 +143,8 @@ class RuleSearch:
         scores = (1 + recall_weight) * passed_hits / (recall_weight + passed_rows) - self._costs
         # A test must turn some rows away, and keep some members.
         scores[(passed_rows > rows[0].sum() * (1 - 1e-9)) | (passed_hits < 1e-9)] = -9
+        # A second list of one category's levels would only make the first longer.
+        scores[:, :, [t.variable for t in path.tests if self._variables[t.variable].levels]] = -9
         scores = scores.round(9).transpose(2, 0, 1, 3).reshape(-1, 2 * BINS)
         best = scores.max(axis=1)
         tests = []

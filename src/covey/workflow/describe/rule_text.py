@@ -32,11 +32,10 @@ def rule_text(
 def _column_text(conditions: Sequence[Condition], term: Term) -> str:
     first, *others = conditions
     blank = " (or blank)" * all(condition.or_blank for condition in conditions)
-    if term.is_count and not others and not blank:
-        if first.operator == "in":
-            return f"no {term.words}"
-        if first.numbers[0] > 1:
-            return f"{_COUNTS[first.operator]} {_value(first, term)} {term.words}"
+    if not (term.levels or others) and first.operator == "in":
+        return f"no {term.words}{blank}" if term.is_count else f"zero {term.heading}{blank}"
+    if term.is_count and not others and first.numbers[0] > 1:
+        return f"{_COUNTS[first.operator]} {_value(first, term)} {term.words}{blank}"
     if [one.operator for one in conditions] == [">=", "<="]:
         low, high = (_value(condition, term) for condition in conditions)
         return f"{term.heading} {f'is {low}' if low == high else f'from {low} to {high}'}{blank}"

@@ -75,7 +75,7 @@ def _conditions(
             fitting.sharpened([_clause(test, columns) for test in tests])
             for tests in search.rules(cluster)
         ),
-        key=lambda clauses: round(fitting.f1(clauses) - TEST_COST * len(clauses), 9),
+        key=lambda clauses: round(fitting.f1(clauses) - search.cost(c.test for c in clauses), 9),
     )
     # The most telling column comes first, and a column's lower bound just before its upper one.
     alone = {c.test.variable: 0.0 for c in clauses}

@@ -10,8 +10,8 @@ from covey.table.spellings import category_key
 from covey.workflow.describe.phrasing import shortened
 from covey.workflow.describe.variables import Variable
 
-# Two columns of this length still make a name that fits on a line.
-_LONGEST_WORDS = 30
+# A name of one such column still fits in a table's cell.
+_LONGEST_WORDS = 36
 _LONGEST_HEADING = 80
 
 _BREAKS = re.compile(
@@ -22,8 +22,8 @@ _TRAILING_UNIT = re.compile(r" (?:mm|cm|km|kg|g|ml|usd|eur|gbp|pct)$", re.IGNORE
 _COUNT_OF = re.compile(r"^(?:number of|count of|no\.? of|num|nb|n|#) (?=\w{3})")
 _AMOUNT_OF = re.compile(r"^(?:mnt|amt) (.+)")
 _PLURAL = re.compile(r"[a-z]{2}(?:[^sui\W]s|ren)(?:$| (?:per|since|in|on|to|at|last|this) )")
-_MONEY = re.compile(
-    r"\b(?:sales|charges|earnings|savings|fees|costs|wages|assets|(?:ex|im)ports)\b"
+_AMOUNTS = re.compile(
+    r"\b(?:sales|charges|earnings|savings|fees|costs|wages|assets|miles|(?:ex|im)ports)\b"
 )
 
 # A plural that goes past this is as likely an amount of money as a count.
@@ -98,7 +98,7 @@ def _is_count(variable: Variable, heading: str, words: str) -> bool:
     numbers = variable.numbers
     if not len(numbers) or not variable.is_whole or numbers[0] < 0 or not _PLURAL.search(words):
         return False
-    is_small = bool(numbers[-1] <= _LARGEST_COUNT) and not _MONEY.search(words)
+    is_small = bool(numbers[-1] <= _LARGEST_COUNT) and not _AMOUNTS.search(words)
     return is_small or bool(_COUNT_OF.match(heading))
 
 

@@ -11,10 +11,13 @@ from covey.runtime.gate import Floats
 MILLISECONDS_A_DAY = 86_400_000
 
 # Each step from 100 to 50 to 10 to 5, or from years to months to days, must add this much to F1.
-_STEP_COST = 0.002
+_STEP_COST = 0.004
 
 # In a wide gap, the middle is worth one step but not two.
-_OFF_CENTRE_COST = 0.003
+_OFF_CENTRE_COST = 0.006
+
+# A threshold that loses more F1 than this is no answer, however many digits the right one has.
+_MOST_LOST = 0.015
 
 _CALENDAR_STEPS = ("Y", "M", "D", "h", "10m", "m", "s", "ms")
 
@@ -62,8 +65,7 @@ def round_threshold(numbers: Floats, scores: Floats, scale: Scale, is_lower: boo
             # Other things being equal, it is "above 2" and "below 2.5", but "at most 2".
             options = list(_options(numbers, value, scale))
             for option in options if is_lower or scale.is_whole else options[::-1]:
-                # A threshold that loses much is no answer, however many digits the right one has.
-                is_close = scores[option.cut] >= scores[first] - 5 * _STEP_COST
+                is_close = scores[option.cut] >= scores[first] - _MOST_LOST
                 if is_close and scores[option.cut] - cost > best_worth + 1e-12:
                     best, best_worth = option, float(scores[option.cut] - cost)
     return best

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.runtime.gate import Floats
-from covey.workflow.describe.phrasing import listed, percent, told_apart, value_text
+from covey.table.spellings import category_key
+from covey.workflow.describe.phrasing import percent, told_apart, value_text
 from covey.workflow.describe.portraits import Portrait
 from covey.workflow.describe.vocabulary import Phrase, answer_of, extent, level_phrase
 from covey.workflow.summary.clusters import Spread, Trait
@@ -27,7 +28,8 @@ _COLUMNS_TRIED = 10
 class Mark(NamedTuple):
     """A trait, with its `strength` and how far it sets the cluster `apart` from each group.
 
-    Both go from 0 to 1. `median` is that of a number or date, in words.
+    Both go from 0 to 1. `median` is that of a number or date, in words. A label is a level that
+    nearly all of the cluster has.
     """
 
     portrait: Portrait
@@ -36,6 +38,7 @@ class Mark(NamedTuple):
     strength: float
     apart: Floats
     median: str | None = None
+    is_label: bool = False
 
     @property
     def trait(self) -> Trait:
@@ -65,7 +68,7 @@ def _number_mark(portrait: Portrait, cluster: int) -> Mark | None:
         if strength := _flanked(inner, outer):
             words = "mid-range age" if (adjective, term.words) == ("mid", "age") else ""
             phrase = Phrase("", words) if words else Phrase(adjective, term.words)
-            apart = portrait.distances(own, portrait.shares)
+            apart = _ROUNDABOUT * portrait.distances(own, portrait.shares)
             return Mark(portrait, phrase, _middle_half(portrait, spread), strength, apart, median)
     is_high = spread.contrast > 0
     apart = portrait.leads @ own * (1 if is_high else -1)
@@ -128,7 +131,7 @@ def _level_mark(portrait: Portrait, cluster: int) -> Mark | None:
         return None
     shares = portrait.shares[:, bins].sum(axis=1)
     share, words = shares[cluster], level_phrase(term, levels)
-    named = listed([term.levels.get(level.casefold(), level[:40]) for level in levels], "or")
+    named = term.levels[category_key(levels[0])]
     if negated:
         answer = answer_of(term, levels[0])
         if answer is False or words.startswith(("no ", "No ", "not ")):
@@ -141,4 +144,6 @@ def _level_mark(portrait: Portrait, cluster: int) -> Mark | None:
     detail = f"{percent(share)} (others: {percent(others[bins].sum())})"
     apart = ((share - shares) * (-1 if negated else 1)).clip(0)
     detail = f"{named}: {detail}" if negated else detail
-    return Mark(portrait, Phrase("", words), detail, float(strength), apart)
+    return Mark(
+        portrait, Phrase("", words), detail, float(strength), apart, None, share >= _NEARLY_ALL
+    )

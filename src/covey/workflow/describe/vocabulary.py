@@ -41,6 +41,9 @@ _VAGUE = re.compile(
     r"(?:very )?(?:low|medium|high|small|large|good|bad|fair|poor)|other|others|unknown|none|normal"
     r"|standard|all|any|both|mixed"
 )
+_MONTHS = "January February March April May June July August September October November December"
+_DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
+_CALENDAR = {name[:end].lower(): name for name in f"{_MONTHS} {_DAYS}".split() for end in (3, 4, 9)}
 _YES, _NO = frozenset({"1", "y", "t", "ja", "oui", "sí"}), frozenset({"0", "n", "f", "nein", "non"})
 _ASKING = re.compile(r"(?:(is|was|has|have|had) )?(.+?)(?: (?:flag|flg|yn|ind|indicator))?")
 
@@ -80,10 +83,12 @@ def level_phrase(term: Term, levels: Sequence[str]) -> str:
     if len(levels) == 1 and (answer := answer_of(term, levels[0])) is not None:
         return _answered(term.words, answer)
     texts = [_level_words(level) for level in levels]
+    if re.search(r"\b(?:month|day|weekday)\b", term.words):
+        texts = [_CALENDAR.get(text.casefold(), text) for text in texts]
     text, column = listed(texts, "or"), term.words
     if not text.isascii() and text.upper() == text.lower():
         return f"{column}: {text}"
-    is_wordy = all(re.match(r"[^\W\d]{3}\D*$|no \D+$", text) for text in texts)
+    is_wordy = all(re.fullmatch(r"[^\W\d]\D{2,}", text) for text in texts)
     is_place = re.search(r"\b(?:country|state)$", column) and all(map(str.isalpha, texts))
     if not (is_wordy or is_place):
         return f"{column} {text}"
@@ -126,5 +131,6 @@ def _level_words(level: str) -> str:
     text = shortened(level, 1000)
     text = re.sub(r"(?<=\w) \(.*\)$", "", text) if len(text) > _LONGEST_LEVEL else text
     text = re.sub(r"(?<=[a-z])_(?=[a-z])", " ", text)
-    is_shouted = text.isupper() and text.isalpha() and len(re.findall("[AEIOU]", text)) > 1
-    return shortened(text.lower() if is_shouted and len(text) > 3 else text, _LONGEST_LEVEL)
+    is_shouted = text.isupper() and text.isalpha() and len(text) > 3
+    is_word = is_shouted and 3 * len(re.findall("[AEIOU]", text)) > len(text)
+    return shortened(text.lower() if is_word else text, _LONGEST_LEVEL)
