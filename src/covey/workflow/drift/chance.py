@@ -1,6 +1,6 @@
 """How far chance could go: two-sample tests as standard scores, and the limits that they must pass.
 
-Each test has a part of the 5% of false alarms that is allowed. The parts add up to 3.5%, and most
+Each test has a part of the 5% of false alarms that is allowed. The parts add up to 4.8%, and most
 goes to movement, which is the hardest change to see.
 """
 
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from covey.runtime.gate import Floats
 
-ONE_COLUMN_MOVED = 0.016
-MANY_COLUMNS_MOVED = 0.008
+ONE_COLUMN_MOVED = 0.021
+MANY_COLUMNS_MOVED = 0.016
 ALL_ROWS_MOVED = 0.002
 SHARES = 0.003
 UNFIT = 0.002

@@ -4,15 +4,15 @@ import numpy as np
 
 from covey.runtime.gate import Floats
 from covey.workflow.drift.features import Mask
-from covey.workflow.drift.ranks import moments_of
+from covey.workflow.drift.ranks import moments_of, quantiles_of
 from covey.workflow.drift.sample import Sample
 
 FEWEST_MEMBERS = 10
-_ROUNDS = 20
+_ROUNDS, _SETTLED = 20, 0.005
 _MOST_SUSPECTS = 500
 
 # Variances are in units of the clusters' own. They lean on a few rows' worth of that, and have a
-# floor, or the group would shrink onto one value of a rating.
+# floor, or the group would shrink onto a column's zeros.
 _PRIOR_ROWS, _LEAST_VARIANCE = 3.0, 0.03
 
 # Levels have this fixed spread, for the same reason.
@@ -25,6 +25,12 @@ _MOST_WHITENED = 100
 # that at about three standard deviations.
 _APART = 0.75
 
+# A clump with a quarter of the clusters' variance stands out even in the middle of one.
+_TIGHT = 0.25
+
+# Picking rows to suit a Gaussian gains up to about this much log-likelihood for each parameter.
+_GAIN = 1.0
+
 # Rows that spread over this many times the clusters' variance are scatter, not a group.
 _LOOSEST = 6.0
 
@@ -32,6 +38,7 @@ _LOOSEST = 6.0
 def within_cluster_units(sample: Sample) -> Floats:
     """The rows with blanks filled, scaled so that clusters are about round and of unit spread."""
     points, numbers = sample.features.scaled(sample.values), sample.features.numbers
+    points[:, :numbers] += _dither(points[:, :numbers])
     # Rows that fit no cluster, being -1, index the last mean.
     means = moments_of(points, sample.labels % (sample.k + 1), sample.k + 1).means[sample.labels]
     points = np.where(np.isnan(points), means, points)
@@ -39,7 +46,9 @@ def within_cluster_units(sample: Sample) -> Floats:
     offsets = (points - means)[sample.labels >= 0, :numbers]
     if len(offsets) < FEWEST_MEMBERS:
         offsets = points[:, :numbers] - points[:, :numbers].mean(axis=0)
-    spreads = np.maximum(offsets.std(axis=0), 0.01 * points[:, :numbers].std(axis=0) + 1e-100)
+    # The mean deviation is less swayed by tails than the standard one, to which this scales it.
+    spreads = np.abs(offsets).mean(axis=0) * np.sqrt(np.pi / 2)
+    spreads = np.maximum(spreads, 0.01 * points[:, :numbers].std(axis=0) + 1e-100)
     points[:, :numbers] /= spreads
     if 1 < numbers <= min(_MOST_WHITENED, len(offsets) // FEWEST_MEMBERS):
         variances, axes = np.linalg.eigh(np.cov((offsets / spreads).T))
@@ -59,18 +68,30 @@ def grown(sample: Sample, points: Floats, suspects: Mask) -> Mask | None:
     unfit = sample.labels < 0
     # Rows that fit no cluster could have been anywhere.
     anywhere = _log_weights(points, np.ones(len(points)), numbers)[0] - np.log(len(points))
-    for _ in range(_ROUNDS):
-        own, variances = _log_weights(points, weights, numbers)
-        others = anywhere + np.log1p((1 - weights[unfit]).sum())
+
+    def background(weights: Floats) -> Floats:
+        others = anywhere + np.log1p(weights[unfit].sum())
         for rows, part in zip(hosts, parts, strict=True):
-            others[rows] = _log_weights(part, 1 - weights[rows], numbers)[0]
+            others[rows] = _log_weights(part, weights[rows], numbers)[0]
+        return others
+
+    for _ in range(_ROUNDS):
+        (own, variances), others = _log_weights(points, weights, numbers), background(1 - weights)
         before, weights = weights, (1 + np.tanh((own - others) / 2)) / 2
-        if np.abs(weights - before).sum() < 0.005 * weights.sum():
+        if np.abs(weights - before).sum() < _SETTLED * weights.sum():
             break
-    members = weights > 0.5
-    is_apart = weights @ weights >= _APART * weights.sum()
-    is_compact = np.log(variances).mean() <= np.log(_LOOSEST)
-    return members if members.sum() >= FEWEST_MEMBERS and is_apart and is_compact else None
+    members, variance = weights > 0.5, np.exp(np.log(variances).mean())
+    gain = (np.logaddexp(own, others) - background(np.ones(len(points)))).sum()
+    is_apart = weights @ weights >= (_APART if variance > _TIGHT else 0.5) * weights.sum()
+    is_group = is_apart and variance <= _LOOSEST and gain > _GAIN * (len(variances) + numbers + 10)
+    return members if is_group and members.sum() >= FEWEST_MEMBERS else None
+
+
+def _dither(numbers: Floats) -> Floats:
+    """Noise that fills the usual step between a column's values, so that ties are no clumps."""
+    steps = np.diff(np.sort(numbers, axis=0), axis=0)
+    usual = np.nan_to_num(quantiles_of(np.where(steps > 0, steps, np.nan), np.array([0.5])))
+    return usual * np.random.default_rng(0).uniform(-0.5, 0.5, numbers.shape)
 
 
 def _densest(points: Floats, rows: np.typing.NDArray[np.intp]) -> np.typing.NDArray[np.intp]:

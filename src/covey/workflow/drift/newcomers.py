@@ -73,17 +73,23 @@ def _is_new(sample: Sample, members: Mask) -> bool:
         for labels in (sample.labels, np.where(members, -1, sample.labels))
     )
     shares, shares_left = share_scores(sample)[hosts], share_scores(rest)[hosts]
-    gain = 0.0
     for before, after in ((moves, moves_left), (shares, shares_left)):
         explained = before - after
         if -(after @ explained) > _MOST_OVERSHOOT * np.linalg.norm(explained):
             return False
-        gain += before @ before - after @ after
-    crowds, crowds_left = (
-        np.square(box_scores(sample, baseline.leaves.tally(boxes))).sum(axis=1)
-        for boxes in (sample.boxes, sample.boxes[:, ~members])
-    )
-    return bool(gain + (crowds - crowds_left).mean() > _LEAST_GAIN)
+    gain = moves @ moves - moves_left @ moves_left + _crowding_explained(sample, members)
+    return bool(gain > _LEAST_GAIN)
+
+
+def _crowding_explained(sample: Sample, members: Mask) -> float:
+    """The fall in the squared scores of the members' boxes, beyond their main cluster's growth."""
+    leaves, boxes = sample.baseline.leaves, sample.boxes
+    counts, own = leaves.tally(boxes), leaves.tally(boxes[:, members])
+    before, after = box_scores(sample, counts), box_scores(sample, counts - own)
+    host = np.bincount(sample.labels[members] + 1).argmax() - 1
+    beside = before.take(boxes[:, ~members & (sample.labels == host)])
+    growth = max(float(np.median(beside)), 0.0) if beside.size else 0.0
+    return float(((before - growth) ** 2 - (after - growth) ** 2)[own > 0].sum() / len(own))
 
 
 def _described(sample: Sample, members: Mask, whole: Sample) -> tuple[NewGroup, Finding]:
