@@ -33,7 +33,7 @@ class Model:
     @property
     def names(self) -> dict[int, str]:
         """Each cluster's name, by its number."""
-        return dict(enumerate(self._segmentation.names))
+        return self._segmentation.names_by_id
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -5,6 +5,8 @@ docs/model-file.md gives the format.
 
 import json
 import zipfile
+from collections import defaultdict
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
-from covey.workflow.assign import ASSIGNERS, Segmentation
+from covey.workflow.assign import ASSIGNERS, Components, Segmentation
+from covey.workflow.assign.arrays import Arrays, checked
+from covey.workflow.assign.outliers import Outliers
 from covey.workflow.prepare import Preparation
+from covey.workflow.prepare.stored import from_plain, to_plain
+from covey.workflow.projection import Projection
+from covey.workflow.summary.clusters import Rule
 
 FORMAT, VERSION = "covey-model", 1
 
@@ -35,20 +42,38 @@ class _RefusedError(Exception):
     """The file is whole, but is not for this version to read."""
 
 
+@dataclass(frozen=True)
+class _Clusters:
+    """The fields of a segmentation that are kept in the document."""
+
+    ids: tuple[int, ...]
+    names: tuple[str, ...]
+    rules: tuple[Rule, ...]
+    renamed: tuple[int, ...]
+    next_id: int
+    labels_all: bool
+
+    def __post_init__(self) -> None:
+        counts = {len(self.ids), len(set(self.ids)), len(self.names), len(self.rules)}
+        in_range = min(self.ids) >= 0 and max(self.ids) < self.next_id < 2**31
+        if len(counts) > 1 or not in_range or not set(self.renamed) <= set(self.ids):
+            raise ValueError("the ids, names and rules do not fit together")
+
+
 def write_model(segmentation: Segmentation, path: Path) -> None:
     """Write the model. The bytes depend on the model alone."""
     arrays = {
-        name: np.asarray(array, _TYPES[array.dtype.kind])
-        for name, array in segmentation.assigner.arrays().items()
+        f"{part}/{name}": np.asarray(array, _TYPES[array.dtype.kind])
+        for part, held in _parts(segmentation).items()
+        for name, array in held.items()
     }
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "preparation": segmentation.preparation.to_json(),
         "assigner": segmentation.assigner.kind,
+        "clusters": to_plain(_Clusters(*(getattr(segmentation, f.name) for f in fields(_Clusters)))),
+        "preparation": segmentation.preparation.to_json(),
         "arrays": {name: {"type": a.dtype.str, "shape": a.shape} for name, a in arrays.items()},
-        "numbers": segmentation.numbers,
-        "names": segmentation.names,
     }
     members = {_DOCUMENT: json.dumps(document, indent=1, allow_nan=False).encode()}
     members |= {f"arrays/{name}": array.tobytes() for name, array in arrays.items()}
@@ -97,14 +122,36 @@ def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
     return document
 
 
+def _parts(segmentation: Segmentation) -> dict[str, Arrays]:
+    projection, baseline = segmentation.projection, segmentation.baseline
+    return {
+        "projection": projection._asdict() if projection else {},
+        "assigner": segmentation.assigner.arrays(),
+        "shares": segmentation.shares.arrays(),
+        "outliers": segmentation.outliers.arrays(),
+        "baseline": baseline.arrays() if baseline else {},
+    }
+
+
 def _segmentation(archive: zipfile.ZipFile, document: dict[str, Any]) -> Segmentation:
     preparation = Preparation.from_json(document["preparation"])
-    arrays = {name: _array(archive, name, form) for name, form in document["arrays"].items()}
-    assigner = ASSIGNERS[document["assigner"]].from_arrays(arrays, preparation.width)
-    numbers, names = tuple(document["numbers"]), tuple(document["names"])
-    if sorted(numbers) != list(range(assigner.k)) or list(map(type, names)) != [str] * assigner.k:
-        raise ValueError("the numbers or names do not fit the clusters")
-    return Segmentation(preparation, assigner, numbers, names)
+    clusters: _Clusters = from_plain(_Clusters, document["clusters"], "clusters")
+    parts: dict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
+    for path, form in document["arrays"].items():
+        part, name = path.split("/", 1)
+        parts[part][name] = _array(archive, path, form)
+    projection, width, k = None, preparation.width, len(clusters.ids)
+    if view := parts["projection"]:
+        projection = Projection(checked(view, "origin", width), checked(view, "axes", None, width))
+        width = len(projection.axes)
+    return Segmentation(
+        preparation,
+        projection,
+        ASSIGNERS[document["assigner"]].from_arrays(parts["assigner"], width, k),
+        Components.from_arrays(parts["shares"], width, k),
+        Outliers.from_arrays(parts["outliers"], len(preparation.donors[0]), k),
+        **vars(clusters),
+    )
 
 
 def _array(archive: zipfile.ZipFile, name: str, form: dict[str, Any]) -> NDArray[Any]:

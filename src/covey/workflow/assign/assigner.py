@@ -1,50 +1,40 @@
 """What every kind of assigner does."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import ClassVar, Protocol, Self
 
-from numpy.typing import NDArray
+import numpy as np
 
 from covey.runtime.gate import Floats, Integers
-
-Arrays = Mapping[str, NDArray[Any]]
-
-
-@dataclass(frozen=True, eq=False)
-class Assignment:
-    """Where each row belongs, in input order.
-
-    Attributes
-    ----------
-    labels : ndarray of int
-        The row's cluster, or -1 if it fits none.
-    confidence : ndarray of float
-        From 0, on the border with another cluster, to 1. It is not a probability.
-    outlier_scores : ndarray of float
-        From 0 to 1. Above 0.5, the row lies farther out than 95% of its cluster did.
-    """
-
-    labels: Integers
-    confidence: Floats
-    outlier_scores: Floats
+from covey.workflow.assign.arrays import Arrays
+from covey.workflow.prepare.encoder import as_columns
 
 
 class Assigner(Protocol):
-    """Plain arrays that label prepared rows, each row without regard to the others."""
+    """Plain arrays that say which cluster a row is in, each row without regard to the others.
+
+    It picks one of its parts, such as a centre, and `labels` has each part's cluster.
+    """
 
     kind: ClassVar[str]
 
     @property
-    def k(self) -> int:
-        """The number of clusters."""
+    def labels(self) -> Integers: ...
 
-    def assign(self, X: Floats) -> Assignment:
-        """Label the rows from 0 to k - 1, or as noise."""
+    def label(self, block: Floats, rows: int) -> tuple[Integers, Floats | None]:
+        """Each row's nearest cluster, and which rows are noise if this kind can tell."""
+
+    def relabelled(self, numbers: Integers) -> Self:
+        """The same, with cluster `j` as `numbers[j]`."""
 
     def arrays(self) -> Arrays:
         """All that a model file must keep."""
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, width: int) -> Self:
+    def from_arrays(cls, arrays: Arrays, width: int, k: int) -> Self:
         """Rebuild it for rows of `width` values. Raise ValueError if the arrays do not fit."""
+
+
+def labels_of(assigner: Assigner, points: Floats) -> Integers:
+    """The assigner's labels for rows in the usual layout, with -1 for its noise."""
+    labels, noise = assigner.label(as_columns(points), len(points))
+    return labels if noise is None else np.where(noise, -1, labels)

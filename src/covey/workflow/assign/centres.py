@@ -1,14 +1,14 @@
 """A row belongs to the cluster whose centre is nearest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from covey.algorithms.centres import centre_distances
+from covey.kernels.columns import nearest_points
 from covey.runtime.gate import Floats, Integers
-from covey.workflow.assign.assigner import Arrays, Assignment
-from covey.workflow.assign.radii import outlier_scores, radii_of
+from covey.workflow.assign.arrays import Arrays, checked, checked_labels
 
 # Distances are held for this many pairs of a row and a centre at a time.
 _PAIRS = 1 << 20
@@ -20,12 +20,6 @@ class Nearest(NamedTuple):
     labels: Integers
     distances: Floats
     runners_up: Floats
-
-    @property
-    def confidence(self) -> Floats:
-        """From 0 midway between two centres, to 1 on one of them."""
-        ratios, ahead = np.ones(len(self.labels)), self.distances < self.runners_up
-        return 1 - np.divide(self.distances, self.runners_up, out=ratios, where=ahead)
 
 
 def nearest_two(X: Floats, centres: Floats) -> Nearest:
@@ -43,39 +37,37 @@ def nearest_two(X: Floats, centres: Floats) -> Nearest:
     return found
 
 
+def nearest_in_block(block: Floats, rows: int, points: Floats) -> tuple[Integers, Floats]:
+    """Each row's nearest point, the first of equals, and the squared distance to it."""
+    found = np.empty((2, block.shape[1]))
+    nearest_points(block, rows, points, found)
+    return found[0, :rows].astype(np.intp), found[1, :rows]
+
+
 @dataclass(frozen=True, eq=False)
 class Centres:
-    """Each cluster's centre, and the radius that sets the scale of its outlier scores."""
+    """The `centres`, and the cluster of each."""
 
     kind: ClassVar[str] = "centres"
 
     centres: Floats
-    radii: Floats
+    labels: Integers
 
     @classmethod
-    def around(cls, centres: Floats, sample: Floats) -> Self:
-        """Take each centre's radius from the rows of `sample` that are nearest to it."""
-        labels, distances, _ = nearest_two(sample, centres)
-        spread = float(np.sqrt(sample.var(axis=0).sum())) or 1.0
-        return cls(centres, radii_of(labels, distances, len(centres), spread))
+    def at(cls, centres: Floats) -> Self:
+        """A cluster for each centre."""
+        return cls(np.array(centres, np.float64, order="C"), np.arange(len(centres)))
 
-    @property
-    def k(self) -> int:
-        return len(self.centres)
+    def label(self, block: Floats, rows: int) -> tuple[Integers, None]:
+        return self.labels[nearest_in_block(block, rows, self.centres)[0]], None
 
-    def assign(self, X: Floats) -> Assignment:
-        nearest = nearest_two(X, self.centres)
-        scores = outlier_scores(nearest.distances, self.radii[nearest.labels])
-        return Assignment(nearest.labels, nearest.confidence, scores)
+    def relabelled(self, numbers: Integers) -> Self:
+        return replace(self, labels=numbers[self.labels])
 
     def arrays(self) -> Arrays:
-        return {"centres": self.centres, "radii": self.radii}
+        return {"centres": self.centres, "labels": self.labels}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, width: int) -> Self:
-        centres, radii = arrays["centres"].astype(float), arrays["radii"].astype(float)
-        if radii.ndim != 1 or centres.shape != (len(radii), width) or not centres.size:
-            raise ValueError("the centres do not fit the columns")
-        if not (np.isfinite(centres).all() and (radii > 0).all()):
-            raise ValueError("a centre or a radius is out of range")
-        return cls(centres, radii)
+    def from_arrays(cls, arrays: Arrays, width: int, k: int) -> Self:
+        centres = checked(arrays, "centres", None, width)
+        return cls(centres, checked_labels(arrays, len(centres), k))

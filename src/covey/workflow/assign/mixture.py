@@ -1,65 +1,73 @@
-"""A row belongs to the likeliest component of a Gaussian mixture, on a few axes."""
+"""A row belongs to the cluster of its likeliest component in a Gaussian mixture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from covey.algorithms.gaussians import Mixture, component_shares, log_densities
-from covey.runtime.gate import Floats, Integers
-from covey.workflow.assign.assigner import Arrays, Assignment
-from covey.workflow.assign.radii import outlier_scores, radii_of
-from covey.workflow.projection import Projection
+from covey.algorithms.gaussians import Mixture, Posterior, posterior_of
+from covey.kernels.gaussians import Gaussians
+from covey.runtime.gate import Floats, Integers, frozen
+from covey.workflow.assign.arrays import Arrays, checked, checked_labels
+
+# Keeps a row's own membership the largest where another cluster would tie with it.
+_LEAD = 1 + 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """The mixture of projected rows. Its `radii` are Mahalanobis distances."""
+    """The `mixture`, and the cluster of each of its components."""
 
     kind: ClassVar[str] = "mixture"
 
-    projection: Projection
     mixture: Mixture
-    radii: Floats
+    labels: Integers
 
     @classmethod
-    def around(cls, projection: Projection, mixture: Mixture, sample: Floats) -> Self:
-        """Take each component's radius from the rows of `sample` that are likeliest its own."""
-        labels, _, distances = _measure(projection.apply(sample), mixture)
-        return cls(projection, mixture, radii_of(labels, distances, len(mixture.means), 1.0))
+    def of(cls, mixture: Mixture) -> Self:
+        """A cluster for each component."""
+        return cls(mixture, np.arange(len(mixture.means)))
 
-    @property
-    def k(self) -> int:
-        return len(self.radii)
+    def label(self, block: Floats, rows: int) -> tuple[Integers, None]:
+        return self.labels[self._posterior(block, rows).labels.astype(np.intp)], None
 
-    def assign(self, X: Floats) -> Assignment:
-        labels, leads, distances = _measure(self.projection.apply(X), self.mixture)
-        return Assignment(labels, leads, outlier_scores(distances, self.radii[labels]))
+    def memberships(self, block: Floats, labels: Integers) -> Floats:
+        """For each cluster, the probability that each row is its own.
+
+        Where the mixture prefers another cluster to the row's label, the two count as equal.
+        """
+        rows = len(labels)
+        shares = self._posterior(block, rows).shares
+        summed = np.zeros((self.labels.max() + 1, rows))
+        for component, cluster in enumerate(self.labels.tolist()):
+            summed[cluster] += shares[component, :rows]
+        summed[labels, np.arange(rows)] = summed.max(axis=0) * _LEAD
+        # NumPy would add up a lone row's values in another order.
+        summed /= sum(summed)
+        return summed
+
+    def relabelled(self, numbers: Integers) -> Self:
+        return replace(self, labels=numbers[self.labels])
 
     def arrays(self) -> Arrays:
-        return {**self.projection._asdict(), **self.mixture._asdict(), "radii": self.radii}
+        return {**self.mixture._asdict(), "labels": self.labels}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, width: int) -> Self:
-        projection = Projection(*(arrays[name].astype(float) for name in Projection._fields))
-        mixture = Mixture(*(arrays[name].astype(float) for name in Mixture._fields))
-        radii, (k, d) = arrays["radii"].astype(float), mixture.means.shape
-        stack = (1 if len(mixture.factors) == 1 else k, d, d)
-        stored = [*projection, *mixture, radii]
-        shapes = [(width,), (d, width), (k,), (k, d), stack, stack, (k,)]
-        if [array.shape for array in stored] != shapes or not k * d:
-            raise ValueError("the mixture does not fit the columns")
-        positive = [mixture.weights, mixture.factors.diagonal(0, 1, 2), radii]
-        if not all(np.isfinite(a).all() for a in stored) or any(a.min() <= 0 for a in positive):
-            raise ValueError("a part of the mixture is out of range")
-        return cls(projection, mixture, radii)
+    def from_arrays(cls, arrays: Arrays, width: int, k: int) -> Self:
+        means = checked(arrays, "means", None, width)
+        count, stack = len(means), arrays["factors"].shape
+        if stack not in [(count, width, width), (1, width, width), (count, width), (count, 1)]:
+            raise ValueError("the factors do not fit the components")
+        covariances, factors = (checked(arrays, name, *stack) for name in ("covariances", "factors"))
+        if (factors.diagonal(0, 1, 2) if factors.ndim == 3 else factors).min() <= 0:
+            raise ValueError("a factor is out of range")
+        mixture = Mixture(checked(arrays, "weights", count, above=0), means, covariances, factors)
+        return cls(mixture, checked_labels(arrays, count, k))
 
+    @cached_property
+    def _gaussians(self) -> Gaussians:
+        return self.mixture.laid_out()
 
-def _measure(points: Floats, mixture: Mixture) -> tuple[Integers, Floats, Floats]:
-    """Each row's likeliest component, its lead in probability, and its Mahalanobis distance."""
-    shares = component_shares(points, mixture)
-    labels = shares.argmax(axis=1)
-    own = np.arange(len(points)), labels
-    top, shares[own] = shares[own], 0
-    below_peak = mixture.laid_out().peaks[labels] - log_densities(points, mixture) - np.log(top)
-    return labels, top - shares.max(axis=1), np.sqrt(2 * below_peak.clip(0))
+    def _posterior(self, block: Floats, rows: int) -> Posterior:
+        return posterior_of(frozen(block[:, :rows].T), self._gaussians)

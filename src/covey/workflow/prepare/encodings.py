@@ -1,6 +1,7 @@
 """How one column's values become coordinates. Blanks become NaN, to be filled afterwards."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -37,14 +38,22 @@ class NumberEncoding:
     def width(self) -> int:
         return 1
 
-    def encode(self, values: Numbers, out: Numbers) -> None:
-        np.clip(values, self.low, self.high, out=out)
-        if self.bend:
-            out -= self.origin
-            np.log(np.abs(out, out=out), out=out)
-        sign = self.bend or 1
-        out -= sign * self.centre
-        out *= sign * self.weight / self.spread
+    @property
+    def scaling(self) -> tuple[float, float, float, float]:
+        """The least and the greatest f(x), what is taken from it, and what multiplies the rest."""
+        ends = [-np.inf if self.low is None else self.low, np.inf if self.high is None else self.high]
+        low, high = self.straightened(np.array(ends)).tolist() if self.bend else ends
+        return low, high, self.centre, self.weight / self.spread
+
+    def straightened(self, values: Numbers) -> Numbers:
+        """f(x) of a column with a bend. Past the cap beside the origin, it goes on in a line."""
+        offsets = self.bend * (values - self.origin)
+        least = self.bend * ((self.low if self.bend > 0 else self.high) - self.origin)  # type: ignore[operator]
+        logs = np.log(np.maximum(offsets, least))
+        if (past := offsets < least).any():
+            with np.errstate(over="ignore"):
+                logs[past] += (offsets[past] - least) * np.exp(-self.bend * self.centre)
+        return logs if self.bend > 0 else -logs
 
 
 @dataclass(frozen=True)
@@ -69,12 +78,26 @@ class LevelEncoding:
     def width(self) -> int:
         return len(self.points[0])
 
+    @property
+    def scaling(self) -> tuple[float, float, float, float]:
+        """As for a number."""
+        return -np.inf, np.inf, 0.0, self.weight
+
     def coordinates(self, labels: Labels) -> Numbers:
-        """A column for each of these levels, and a last one for blanks."""
-        points = np.vstack([self.points, np.full(self.width, np.nan)]) * self.weight
-        places = {key: place for place, key in enumerate(self.keys)}
-        found = [places.get(category_key(level), len(self.keys)) for level in labels.levels]
-        return np.ascontiguousarray(points[[*found, -1]].T)
+        """The points, unweighted: a column for each of these levels, and a last one for blanks."""
+        return self._table[:, [*map(self.place_of, labels.levels), -1]]
+
+    def place_of(self, level: str) -> int:
+        """The level's place among the keys, or their number if it is none of them."""
+        return self._places.get(category_key(level), len(self.keys))
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {key: place for place, key in enumerate(self.keys)}
+
+    @cached_property
+    def _table(self) -> Numbers:
+        return np.vstack([self.points, np.full(self.width, np.nan)]).T
 
 
 Encoding = NumberEncoding | LevelEncoding

@@ -9,27 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
-from covey.runtime.blas import serial_products
-from covey.runtime.threads import map_threads, split
 from covey.table.cells import Batch, Labels
 from covey.table.numbers import Numbers
 from covey.table.source import Table
 from covey.table.spellings import find_name, suggest
-from covey.workflow.prepare.donors import fill_blanks
+from covey.workflow.prepare.encoder import Encoder, Parsed, round_off
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding
 from covey.workflow.prepare.order import Places, order_rows
 from covey.workflow.prepare.parsing import Parsing
 from covey.workflow.prepare.stored import from_plain, to_plain
 
-# A block of this many coordinates stays in the processor's cache.
-_BLOCK_VALUES = 1 << 18
+__all__ = ["Column", "Preparation", "encode", "round_off"]
 
 # More absurd values than this at one end of a column are a group, not slips of the hand.
 _MOST_STRAYS = 3
-
-# Adding and subtracting this rounds to multiples of 2^-24. A change of unit disturbs only the last
-# bits of a scaled value, so after rounding it cannot even settle a tie differently.
-_ROUNDER = 1.5 * 2.0**28
 
 
 @dataclass(frozen=True)
@@ -95,8 +88,11 @@ class Preparation:
 
     def matrix(self, batch: Batch) -> Numbers:
         """The rows to cluster. Columns are matched by name, and each row is treated on its own."""
-        donors, components = self._arrays
-        return encode(batch, self.encodings, self.scale, donors, components)
+        return self.encoder.matrix(self.read(batch))
+
+    def read(self, batch: Batch) -> Parsed:
+        """The used columns, in the order of the encodings."""
+        return [encoding.parsing.read(batch) for encoding in self.encodings]
 
     def check_readable(self, table: Table) -> None:
         """Refuse a later table in which a used column mostly holds something else."""
@@ -112,7 +108,7 @@ class Preparation:
 
     def row_order(self, batch: Batch) -> Places:
         """The places of the rows, in an order that depends on their used values alone."""
-        return order_rows([encoding.parsing.read(batch) for encoding in self.encodings])
+        return order_rows(self.read(batch))
 
     def stray_rows(self, batch: Batch) -> NDArray[np.bool_]:
         """Which rows hold a lone absurd value: far past its column's cap, with few others there."""
@@ -142,51 +138,11 @@ class Preparation:
         return {parsing.name: parsing for parsing in parsings}
 
     @cached_property
-    def _arrays(self) -> tuple[Numbers, Numbers | None]:
-        return np.array(self.donors), np.array(self.components) if self.components else None
+    def encoder(self) -> Encoder:
+        components = np.array(self.components) if self.components else None
+        return Encoder(self.encodings, self.scale, np.array(self.donors), components)
 
 
-@serial_products()
-def encode(
-    batch: Batch,
-    encodings: Sequence[Encoding],
-    scale: str,
-    donors: Numbers | None = None,
-    components: Numbers | None = None,
-) -> Numbers:
-    """Encode the rows, then fill and project them if the means are given."""
-    columns: list[Any] = [encoding.parsing.read(batch) for encoding in encodings]
-    tables: list[Any] = [
-        encoding.coordinates(column) if isinstance(encoding, LevelEncoding) else None
-        for encoding, column in zip(encodings, columns, strict=True)
-    ]
-    width = sum(encoding.width for encoding in encodings)
-    matrix = np.empty((len(batch), width if components is None else len(components)))
-
-    def encode_block(rows: slice) -> None:
-        block = np.empty((width, rows.stop - rows.start))
-        at = 0
-        for encoding, column, table in zip(encodings, columns, tables, strict=True):
-            if isinstance(encoding, LevelEncoding):
-                codes = column.codes[rows].astype(np.intp)
-                table.take(codes, axis=1, out=block[at : at + encoding.width], mode="wrap")
-            else:
-                encoding.encode(column[rows], block[at])
-            at += encoding.width
-        if scale != "none" and components is None:
-            round_off(block)
-        if donors is not None:
-            fill_blanks(block.T, donors)
-        if components is None:
-            matrix[rows] = block.T
-        else:
-            round_off(np.matmul(block.T, components.T, out=matrix[rows]))
-
-    map_threads(encode_block, split(len(batch), max(1024, _BLOCK_VALUES // width)))
-    return matrix
-
-
-def round_off(values: Numbers) -> Numbers:
-    values += _ROUNDER
-    values -= _ROUNDER
-    return values
+def encode(batch: Batch, encodings: Sequence[Encoding], scale: str) -> Numbers:
+    """The rows' coordinates, with NaN for blanks."""
+    return Encoder(encodings, scale).matrix([each.parsing.read(batch) for each in encodings])
