@@ -40,7 +40,7 @@ def scale_columns(block: Floats, rows: int, scaling: Scaling, scaled: Floats) ->
         shift, factor, rounder = scaling.shift[c], scaling.factor[c], scaling.rounder
         for i in range(rows):
             value = block[c, i]
-            blanks += value != value
+            blanks += math.isnan(value)
             value = low if value < low else value
             value = high if value > high else value
             scaled[c, i] = ((value - shift) * factor + rounder) - rounder

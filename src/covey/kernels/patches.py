@@ -93,7 +93,7 @@ def _measure(scores: Floats, i: int, sheets: Sheets, p: int, work: Floats) -> tu
         squares, lowest = _fold(third, load(is_axis, at + 2 * LANES), squares, lowest)
         squares, lowest = _fold(fourth, load(is_axis, at + 3 * LANES), squares, lowest)
     square = total(squares)
-    if square != square:
+    if math.isnan(square):
         return _measure_with_blanks(scores, i, sheets, p, work)
     return math.sqrt(square), -least(lowest)
 
@@ -115,7 +115,8 @@ def _measure_with_blanks(
     for at in range(0, len(is_axis), LANES):
         mapped, blanks = vector_like(maps, 0), 0
         for c in range(d):
-            if (offset := scores[c, i] - sheets.means[p, c]) == offset:
+            offset = scores[c, i] - sheets.means[p, c]
+            if not math.isnan(offset):
                 mapped = multiply_add(vector_like(maps, offset), load(maps, (p, c, at)), mapped)
             else:
                 store(work, (blanks, at), load(maps, (p, c, at)))

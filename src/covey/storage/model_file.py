@@ -49,6 +49,7 @@ class _Clusters:
     ids: tuple[int, ...]
     names: tuple[str, ...]
     rules: tuple[Rule, ...]
+    rule_agreement: float
     renamed: tuple[int, ...]
     next_id: int
     labels_all: bool

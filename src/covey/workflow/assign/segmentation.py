@@ -72,6 +72,7 @@ class Segmentation:
     next_id: int
     rules: tuple[Rule, ...] = ()
     renamed: tuple[int, ...] = ()
+    rule_agreement: float = 0.0
     baseline: Any = None
 
     @property

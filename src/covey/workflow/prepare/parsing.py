@@ -1,7 +1,7 @@
 """How a column's cells are read, which is worked out once and then stored."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
@@ -26,7 +26,8 @@ class Parsing:
 
     `decimal` and `day_first` settle the cells that a later file leaves open. `missing_codes` are
     numbers that mean a blank, and `real_levels` spellings of a blank that here are categories.
-    `unit` is what follows each number, as in 12 kg.
+    `unit` is what follows each number, as in 12 kg. `plain_mark` and `separator` say how the first
+    table was written, so that one in another notation can be told from it.
     """
 
     name: str
@@ -36,6 +37,8 @@ class Parsing:
     missing_codes: tuple[float, ...] = ()
     real_levels: tuple[str, ...] = ()
     unit: str = ""
+    plain_mark: str | None = None
+    separator: str | None = None
 
     def read(self, batch: Batch) -> Numbers | Labels:
         """The column in its own units or words, with every kind of blank as NaN or -1."""
@@ -44,7 +47,7 @@ class Parsing:
             return batch.dates(name, self.day_first)
         if self.kind == "category":
             return self._without_blanks(batch.labels(name))
-        values = batch.numbers(name, self.decimal, self.unit)
+        values = batch.numbers(name, self._mark(batch.cells, name), self.unit)
         if self.missing_codes:
             values = np.where(np.isin(values, self.missing_codes), np.nan, values)
         return label_numbers(values) if self.kind == "coded" else values
@@ -56,7 +59,7 @@ class Parsing:
             return np.empty(0, np.intp)
         if self.kind == "date":
             return _unreadable(cells.columns[name], cells.dates(name, self.day_first))
-        values = cells.without_unit(name, self.unit).numbers(name, self.decimal)
+        values = cells.without_unit(name, self.unit).numbers(name, self._mark(cells, name))
         return _unreadable(cells.columns[name], values)
 
     def find(self, cells: Cells) -> str:
@@ -66,6 +69,10 @@ class Parsing:
             f'Column "{self.name}" is missing from {cells.source}. The model needs it; '
             + suggest(self.name, cells.columns)
         )
+
+    def _mark(self, cells: Cells, name: str) -> str:
+        bare = cells.without_unit(name, self.unit)
+        return bare.mark_to_use(name, self.decimal, self.plain_mark, self.separator)
 
     def _without_blanks(self, labels: Labels) -> Labels:
         blank = MISSING.difference(self.real_levels)
@@ -129,11 +136,12 @@ def date_parsing(cells: Cells, name: str) -> Parsing:
 
 def number_parsing(cells: Cells, name: str) -> tuple[Parsing, int | None]:
     """The parsing, and the row of a cell like 1,234 if nothing says how to read it."""
-    if cells.columns[name].dtype != pl.String:
-        return Parsing(name, "number"), None
-    unit = _unit(cells.columns[name])
-    mark, doubt = _decimal_mark(cells.without_unit(name, unit), name)
-    return Parsing(name, "number", "," if mark == "," else ".", unit=unit), doubt
+    is_text = cells.columns[name].dtype == pl.String
+    unit = _unit(cells.columns[name]) if is_text else ""
+    bare = cells.without_unit(name, unit)
+    mark, doubt = _decimal_mark(bare, name) if is_text else (cells.decimal_mark(name), None)
+    written: dict[str, Any] = {"plain_mark": bare.plain_mark(name), "separator": cells.separator}
+    return Parsing(name, "number", "," if mark == "," else ".", unit=unit, **written), doubt
 
 
 def _decimal_mark(cells: Cells, name: str) -> tuple[str, int | None]:
