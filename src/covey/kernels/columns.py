@@ -10,7 +10,15 @@ from typing import NamedTuple
 from numba import float32
 
 from covey.kernels.slabs import SLAB, load_panel
-from covey.kernels.vectors import keep_loops, minimum, multiply_add, panel_like, store, vector_like, where
+from covey.kernels.vectors import (
+    keep_loops,
+    minimum,
+    multiply_add,
+    panel_like,
+    store,
+    vector_like,
+    where,
+)
 from covey.runtime.gate import Floats
 from covey.runtime.jit import kernel
 

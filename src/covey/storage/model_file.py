@@ -17,6 +17,7 @@ from covey.errors import CoveyError
 from covey.workflow.assign import ASSIGNERS, Components, Segmentation
 from covey.workflow.assign.arrays import Arrays, checked
 from covey.workflow.assign.outliers import Outliers
+from covey.workflow.drift import Baseline
 from covey.workflow.prepare import Preparation
 from covey.workflow.prepare.stored import from_plain, to_plain
 from covey.workflow.projection import Projection
@@ -72,7 +73,9 @@ def write_model(segmentation: Segmentation, path: Path) -> None:
         "format": FORMAT,
         "version": VERSION,
         "assigner": segmentation.assigner.kind,
-        "clusters": to_plain(_Clusters(*(getattr(segmentation, f.name) for f in fields(_Clusters)))),
+        "clusters": to_plain(
+            _Clusters(*(getattr(segmentation, f.name) for f in fields(_Clusters)))
+        ),
         "preparation": segmentation.preparation.to_json(),
         "arrays": {name: {"type": a.dtype.str, "shape": a.shape} for name, a in arrays.items()},
     }
@@ -151,6 +154,7 @@ def _segmentation(archive: zipfile.ZipFile, document: dict[str, Any]) -> Segment
         ASSIGNERS[document["assigner"]].from_arrays(parts["assigner"], width, k),
         Components.from_arrays(parts["shares"], width, k),
         Outliers.from_arrays(parts["outliers"], len(preparation.donors[0]), k),
+        baseline=Baseline.from_arrays(parts["baseline"], preparation, clusters.ids),
         **vars(clusters),
     )
 

@@ -76,7 +76,10 @@ class Exemplars:
     @classmethod
     def from_arrays(cls, arrays: Arrays, width: int, k: int) -> Self:
         points = checked(arrays, "points", None, width)
-        labels, noise = checked_labels(arrays, len(points), k), checked(arrays, "noise", len(points))
+        labels, noise = (
+            checked_labels(arrays, len(points), k),
+            checked(arrays, "noise", len(points)),
+        )
         return cls(points, labels, noise > 0, float(checked(arrays, "reach", 1, above=0)[0]))
 
     @cached_property

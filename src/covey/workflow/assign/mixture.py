@@ -42,10 +42,9 @@ class Components:
         summed = np.zeros((self.labels.max() + 1, rows))
         for component, cluster in enumerate(self.labels.tolist()):
             summed[cluster] += shares[component, :rows]
-        summed[labels, np.arange(rows)] = summed.max(axis=0) * _LEAD
-        # NumPy would add up a lone row's values in another order.
-        summed /= sum(summed)
-        return summed
+        own, raised = (labels, np.arange(rows)), summed.max(axis=0) * _LEAD
+        total, summed[own] = 1 - summed[own] + raised, raised
+        return np.minimum(summed / total, 1, out=summed)
 
     def relabelled(self, numbers: Integers) -> Self:
         return replace(self, labels=numbers[self.labels])
@@ -59,7 +58,9 @@ class Components:
         count, stack = len(means), arrays["factors"].shape
         if stack not in [(count, width, width), (1, width, width), (count, width), (count, 1)]:
             raise ValueError("the factors do not fit the components")
-        covariances, factors = (checked(arrays, name, *stack) for name in ("covariances", "factors"))
+        covariances, factors = (
+            checked(arrays, name, *stack) for name in ("covariances", "factors")
+        )
         if (factors.diagonal(0, 1, 2) if factors.ndim == 3 else factors).min() <= 0:
             raise ValueError("a factor is out of range")
         mixture = Mixture(checked(arrays, "weights", count, above=0), means, covariances, factors)

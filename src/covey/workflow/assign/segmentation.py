@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from covey.table.source import Table
 from covey.workflow.assign.assigner import Assigner
 from covey.workflow.assign.mixture import Components
 from covey.workflow.assign.outliers import Outliers
+from covey.workflow.drift import Baseline, fit_baseline
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare import Preparation
 from covey.workflow.prepare.encoder import Block, Parsed, columns_for, row_count
@@ -73,7 +74,7 @@ class Segmentation:
     rules: tuple[Rule, ...] = ()
     renamed: tuple[int, ...] = ()
     rule_agreement: float = 0.0
-    baseline: Any = None
+    baseline: Baseline | None = None
 
     @property
     def names_by_id(self) -> dict[int, str]:
@@ -88,6 +89,7 @@ class Segmentation:
             names=tuple(by_id[id].name for id in grouping.ids),
             rules=tuple(by_id[id].rule for id in grouping.ids),
             next_id=max(self.next_id, max(grouping.ids) + 1),
+            baseline=fit_baseline(grouping),
         )
 
     def assign(self, table: Table) -> Assignment:

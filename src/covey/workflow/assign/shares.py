@@ -39,7 +39,9 @@ def fit_shares(points: Floats, pieces: Integers, owners: Integers) -> Components
 
     def first_step(spread: Spread) -> tuple[float, Spread, MixtureFit]:
         blocks = local_blocks(points, len(owners), spread.full)
-        fit = fit_mixture(blocks, mixture_of_labels(blocks, pieces, means, spread), spread, max_iter=1)
+        fit = fit_mixture(
+            blocks, mixture_of_labels(blocks, pieces, means, spread), spread, max_iter=1
+        )
         return fit.mixture.parameter_count * math.log(n) - 2 * n * fit.bounds[-1], spread, fit
 
     _, spread, fit = min(map(first_step, spreads), key=lambda found: found[0])
@@ -47,7 +49,9 @@ def fit_shares(points: Floats, pieces: Integers, owners: Integers) -> Components
     for _ in range(_ROUNDS):
         bound = fit.bounds[-1]
         later = fit_mixture(blocks, fit.mixture, spread, max_iter=_STEPS, tol=_SETTLED, bound=bound)
-        if (owners[likeliest_components(points, later.mixture)] != labels).mean() > _MOST_DISAGREEMENT:
+        if (
+            owners[likeliest_components(points, later.mixture)] != labels
+        ).mean() > _MOST_DISAGREEMENT:
             break
         if (fit := later).converged:
             break

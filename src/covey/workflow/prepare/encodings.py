@@ -41,7 +41,10 @@ class NumberEncoding:
     @property
     def scaling(self) -> tuple[float, float, float, float]:
         """The least and the greatest f(x), what is taken from it, and what multiplies the rest."""
-        ends = [-np.inf if self.low is None else self.low, np.inf if self.high is None else self.high]
+        ends = [
+            -np.inf if self.low is None else self.low,
+            np.inf if self.high is None else self.high,
+        ]
         low, high = self.straightened(np.array(ends)).tolist() if self.bend else ends
         return low, high, self.centre, self.weight / self.spread
 
