@@ -50,11 +50,11 @@ def key_of(summary: Summary) -> Key:
     views = summary.evidence.map.views
     on_maps = {patch.cluster for view in views for patches in view.patches for patch in patches}
     on_maps.update(*summary.evidence.map.labels[1:])
-    looks = _looks([*sorted(names), *sorted(on_maps - {*names, NOISE})])
+    looks = looks_of([*sorted(names), *sorted(on_maps - {*names, NOISE})])
     return Key(noun, names | {NOISE: f"Fits no {noun}"}, looks)
 
 
-def _looks(ids: Iterable[int]) -> dict[int, Look]:
+def looks_of(ids: Iterable[int]) -> dict[int, Look]:
     """A cluster keeps its id's colour from run to run, unless that would look like another's."""
     looks = {NOISE: Look(_NOISE_COLOUR, "x")}
     for count, cluster in enumerate(ids):
