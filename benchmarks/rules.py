@@ -41,7 +41,9 @@ def report() -> bool:
         scores = f1_scores(result)
         means.append(statistics.mean(scores))
         length = statistics.mean(len(cluster.rule.conditions) for cluster in result.clusters)
-        print(f"{entry['file']:<20}{len(scores):>9}{length:>12.1f}{means[-1]:>9.3f}{min(scores):>8.3f}")
+        print(
+            f"{entry['file']:<20}{len(scores):>9}{length:>12.1f}{means[-1]:>9.3f}{min(scores):>8.3f}"
+        )
     print(f"Mean F1 {statistics.mean(means):.3f}; goal {GOAL}")
     return statistics.mean(means) >= GOAL
 

@@ -3,13 +3,15 @@
 import json
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from covey.api.model import Model, for_every_row
+from covey.api.model import Model, for_every_row, segmentation_of
 from covey.api.plots import Plots
 from covey.errors import CoveyError
 from covey.report.wording import headline
@@ -18,6 +20,9 @@ from covey.storage.labelled import labelled_frame, labelled_name, write_labelled
 from covey.storage.model_file import write_model
 from covey.storage.outputs import write_outputs
 from covey.table.source import Table
+from covey.workflow.describe.explanation import Explanation
+from covey.workflow.describe.one_row import data_row, explain_row
+from covey.workflow.describe.phrasing import listed
 from covey.workflow.findings import Findings
 from covey.workflow.summary import NOISE, NOISE_NAME, plain
 from covey.workflow.summary.clusters import Cluster
@@ -32,21 +37,19 @@ class Result:
     Attributes
     ----------
     labels : ndarray of int
-        Each row's cluster, in input order. 0 is the largest, and -1 fits none.
+        Each row's cluster, in input order. -1 fits none.
     confidence : ndarray of float
-        From 0, on the border with another cluster, to 1 at the centre. It is not a probability.
+        From 0 to 1: the probability that the row is in the right cluster.
     outlier_scores : ndarray of float
-        From 0 to 1. Above 0.5, the row lies farther out than 95% of its cluster.
-    clusters : tuple of Cluster
-        Each one's `id`, `name`, `size`, `share`, `silhouette` and `traits`.
+        From 0 to 1: how odd the row is.
+    verdict : {"distinct", "overlapping", "continuum"}
+        Whether the clusters are real and well apart.
     columns : tuple of Column
         Each one's `name`, `role`, whether it was `used`, and the `reason`.
     warnings : tuple of str
         What may be wrong with the result, and what to try.
     model : Model
-        Labels new rows.
-    plot : Plots
-        The report's figures.
+        Labels new rows. After `model.rename`, this result and all that it saves use the new names.
 
     Examples
     --------
@@ -59,17 +62,25 @@ class Result:
     """
 
     def __init__(self, table: Table, findings: Findings) -> None:
-        self._table, self._findings = table, findings
-        summary, assignment = findings.summary, for_every_row(table, findings.assignment)
+        self._table, self._found = table, findings
+        assignment = for_every_row(table, findings.assignment)
         self.labels = assignment.labels.copy()
         self.confidence = assignment.confidence.copy()
         self.outlier_scores = assignment.outlier_scores.copy()
-        self.clusters = summary.clusters
-        self.columns = summary.columns
-        self.warnings = summary.warnings
+        self.verdict = findings.summary.verdict.kind
+        self.columns = findings.summary.columns
+        self.warnings = findings.summary.warnings
         self.model = Model(findings.segmentation)
-        mapped = table.whole.take(findings.mapped)
-        self.plot = Plots(summary, partial(findings.segmentation.preparation.values, mapped))
+
+    @property
+    def clusters(self) -> tuple[Cluster, ...]:
+        """Each cluster's `id`, `name`, `size`, `stability`, `rule` and more, the largest first."""
+        return self._findings.summary.clusters
+
+    @property
+    def plot(self) -> Plots:
+        """The report's figures."""
+        return Plots(self._findings)
 
     def cluster(self, id: int) -> Cluster:
         """The cluster that has this label."""
@@ -79,7 +90,33 @@ class Result:
         cause = (
             "-1 marks rows that fit no cluster" if id == NOISE else f"There is no cluster {id!r}"
         )
-        raise CoveyError(f"{cause}. Give a number from 0 to {len(self.clusters) - 1}.")
+        ids = sorted(cluster.id for cluster in self.clusters)
+        if len(ids) > 1 and ids[-1] - ids[0] == len(ids) - 1:
+            raise CoveyError(f"{cause}. Give a number from {ids[0]} to {ids[-1]}.")
+        raise CoveyError(f"{cause}. Give {listed(list(map(str, ids)), 'or')}.")
+
+    def explain(self, row: int | None = None, *, index: int | None = None) -> Explanation:
+        """Why a row is in its cluster, which is the runner-up, and what if anything is odd.
+
+        Parameters
+        ----------
+        row : int
+            Its number as the report gives it: from 0 in a frame or array, and in a file as a
+            spreadsheet shows it, so that the row under a header is 2.
+        index : int
+            Instead, its place in `labels`.
+
+        Examples
+        --------
+        >>> import covey
+        >>> covey.cluster({"spend": [10, 12, 14, 90, 95]}, k=2).explain(3)
+        Row 3 is in cluster 1, "High spend", with confidence 1.00.
+        It meets that cluster's rule: Spend above 50.
+        The runner-up is cluster 0, "Low spend".
+        Why it is here and not there:
+          spend is 90 (median 92.5 here, 12 there)
+        """
+        return explain_row(self._findings, data_row(self._table, row, index))
 
     def summary(self) -> dict[str, Any]:
         """Everything that the report shows, as JSON-ready data."""
@@ -108,12 +145,24 @@ class Result:
         write_outputs(folder, dict(zip(names, writers, strict=True)), source=self._table.path)
         return tuple(folder / name for name in names)
 
+    @property
+    def _findings(self) -> Findings:
+        """What was found, under the names that the model has now."""
+        found, segmentation = self._found, segmentation_of(self.model)
+        if segmentation is not None and segmentation is not found.segmentation:
+            names = self.model.names
+            clusters = tuple(replace(one, name=names[one.id]) for one in found.summary.clusters)
+            description = replace(found.summary.description, clusters=clusters)
+            summary = replace(found.summary, description=description)
+            self._found = found._replace(segmentation=segmentation, summary=summary)
+        return self._found
+
     def _added_columns(self) -> dict[str, Any]:
         assignment = self._findings.assignment
-        names = pl.Series([*self._findings.segmentation.names, NOISE_NAME])
+        ids, names = zip(*sorted({NOISE: NOISE_NAME, **self.model.names}.items()), strict=True)
         return {
             "cluster": assignment.labels,
-            "cluster_name": names.gather(assignment.labels),
+            "cluster_name": pl.Series(names).gather(np.searchsorted(ids, assignment.labels)),
             "confidence": assignment.confidence.round(_SCORE_PLACES),
             "outlier_score": assignment.outlier_scores.round(_SCORE_PLACES),
         }

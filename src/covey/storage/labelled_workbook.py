@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.storage.profile_sheet import Percent
 from covey.table.frames import spell_value
 from covey.table.grid import Sheet, column_names
 
@@ -24,6 +25,10 @@ _FORMATS = {
 
 # Wide enough that a date and time does not show as ####.
 _DATE_WIDTH = 19
+
+# The second title serves if the input's own sheet has the first.
+_PROFILE_TITLES = ("Profiles", "Cluster profiles")
+_PROFILE_WIDTH = 24
 
 
 class _Exact(float):
@@ -62,6 +67,26 @@ def write_workbook(
             for place, cell in enumerate(row):
                 if cell is not None and cell == cell:
                     _write_cell(page, number, place, cell, formats)
+        if profiles:
+            _write_profiles(book, profiles, taken=page.name)
+
+
+def _write_profiles(book: Any, rows: Sequence[Sequence[Any]], taken: str) -> None:
+    page = book.add_worksheet(next(n for n in _PROFILE_TITLES if n.casefold() != taken.casefold()))
+    wrapped = {"text_wrap": True, "valign": "top"}
+    heading = book.add_format({**wrapped, "bold": True, "bottom": 1})
+    words = book.add_format(wrapped)
+    percent = book.add_format({"num_format": "0.0%"})
+    page.set_column(0, len(rows[0]) - 1, _PROFILE_WIDTH)
+    page.freeze_panes(1, 2)
+    for number, row in enumerate(rows):
+        for place, cell in enumerate(row):
+            if isinstance(cell, str):
+                page.write_string(number, place, cell, words if number else heading)
+            elif cell is not None:
+                page.write_number(
+                    number, place, cell, percent if isinstance(cell, Percent) else None
+                )
 
 
 def _write_cell(page: Any, row: int, column: int, cell: Any, formats: dict[Any, Any]) -> None:
