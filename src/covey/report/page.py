@@ -3,6 +3,7 @@
 import json
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -23,6 +24,9 @@ _LONG_LIST, _SHOWN = 14, 8
 # Nobody reads a longer table, and it would swell the page. summary.json has the rest.
 _MOST_LISTED = 300
 
+# None of the user's text comes after this mark in the page.
+_PLOTLY_PLACE = b"/* plotly */"
+
 _VIEWS = {
     "columns": "Columns",
     "principal": "Fair view",
@@ -30,8 +34,20 @@ _VIEWS = {
 }
 
 
+def write_report(summary: Summary, path: Path) -> None:
+    """Write the whole report. Plotly's megabytes go in as bytes, since decoding them is slow."""
+    before, after = _page(summary).encode(errors="replace").rsplit(_PLOTLY_PLACE, 1)
+    plotly = files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
+    with path.open("wb") as file:
+        file.writelines([before, plotly, after])
+
+
 def report_page(summary: Summary) -> str:
-    """The whole report."""
+    plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
+    return plotly.join(_page(summary).rsplit(_PLOTLY_PLACE.decode(), 1))
+
+
+def _page(summary: Summary) -> str:
     key, choice, rows = key_of(summary), summary.choice, summary.evidence.map
     runners_up = choice.runners_up[: len(rows.labels) - 1] if choice else ()
     return _render(
@@ -50,9 +66,8 @@ def report_page(summary: Summary) -> str:
         curves=list(panels.choice_panels(summary, key)),
         trials=sorted(choice.tried, key=lambda t: (not t.chosen, -t.score)) if choice else (),
         command=command(summary),
-        style=_text("covey.report", "templates/report.css"),
-        script=_text("covey.report", "templates/report.js"),
-        plotly=_text("plotly", "package_data/plotly.min.js"),
+        style=_verbatim("report.css"),
+        script=_verbatim("report.js"),
     )
 
 
@@ -111,5 +126,5 @@ def _script_data(data: Any) -> Markup:
     return Markup(text.replace("<", "\\u003c"))
 
 
-def _text(package: str, path: str) -> Markup:
-    return Markup(files(package).joinpath(path).read_text("utf-8"))
+def _verbatim(name: str) -> Markup:
+    return Markup(files("covey.report").joinpath("templates", name).read_text("utf-8"))
