@@ -14,6 +14,7 @@ from covey.workflow.drift.leaves import Leaves
 from covey.workflow.drift.ranks import EDGES, Ranks
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare import Preparation
+from covey.workflow.summary import NOISE
 
 # Clusters that touch were drawn to suit the old rows' accidents, so their shares and averages miss
 # those of fresh rows by more than sampling would. The variance grows by this many times the share
@@ -105,6 +106,12 @@ def fit_baseline(grouping: Grouping) -> Baseline:
         Ranks.of(values, features.numbers, np.zeros_like(labels), 1),
         Leaves.of(values, np.flatnonzero(~features.is_other), grouping.seed),
     )
+
+
+def places_of(labels: Integers, ids: Sequence[int]) -> Integers:
+    """Where each label comes among the ids. -1 stays as it is."""
+    order = np.argsort(ids)
+    return np.append(NOISE, order)[np.searchsorted(np.sort(ids), labels, side="right")]
 
 
 def sizes_of(labels: Integers, k: int) -> Floats:

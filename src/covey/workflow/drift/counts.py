@@ -3,11 +3,11 @@
 import numpy as np
 
 from covey.runtime.gate import Floats
-from covey.workflow.describe.phrasing import counted, percent
+from covey.workflow.describe.phrasing import counted, listed, percent
 from covey.workflow.drift import chance
 from covey.workflow.drift.movement import standing
 from covey.workflow.drift.records import Finding
-from covey.workflow.drift.sample import Sample, listed, words
+from covey.workflow.drift.sample import Sample, words
 
 # Enough rows make any change certain. A share must also change by a tenth of itself, as from 30% to
 # 27%, and by one row in 200.
@@ -43,7 +43,7 @@ def share_changes(sample: Sample) -> list[Finding]:
             sample.baseline.ids[c],
             (),
             f"Cluster {sample.title(c)} {'grew' if scores[c] > 0 else 'shrank'} "
-            f"{_from_to(before[c], now[c])} of the rows{'' if all_fit else ' that fit a cluster'}.",
+            f"{from_to(before[c], now[c])} of the rows{'' if all_fit else ' that fit a cluster'}.",
         )
         for c in sorted(changed.tolist(), key=lambda c: -abs(scores[c]))
     ]
@@ -65,8 +65,8 @@ def unfit_rows(sample: Sample) -> list[Finding]:
     rows = sample.labels < 0
     gaps = standing(sample.overall_scores[rows], sample.baseline.overall, 0)
     marks = sample.differences(rows, sample.baseline.overall, 0, gaps, "against")
-    text = f"The share of rows that fit no cluster rose {_from_to(before, now)}."
-    text += f" Among them, {listed(marks.values())}." if marks else ""
+    text = f"The share of rows that fit no cluster rose {from_to(before, now)}."
+    text += f" Among them, {listed([*marks.values()])}." if marks else ""
     return [Finding("unfit", None, tuple(marks), text)]
 
 
@@ -84,7 +84,7 @@ def gaps(sample: Sample) -> list[Finding]:
         before, now = old_blanks[at] / old_rows, blanks[at] / max(rows, 1)
         if abs(scores[at]) > limit and _matters(before, now):
             way = "rose" if now > before else "fell"
-            text = f"Blanks in {words(column)} {way} {_from_to(before, now)} of the rows."
+            text = f"Blanks in {words(column)} {way} {from_to(before, now)} of the rows."
             found.append(Finding("blanks", None, (column,), text))
         if not features.is_other[at] or blanks[at] == rows:
             continue
@@ -93,9 +93,9 @@ def gaps(sample: Sample) -> list[Finding]:
         strange, new_filled = np.nansum(sample.values[:, at]), rows - blanks[at]
         score = chance.rise(min(before * filled + luck, filled), filled, strange, new_filled)
         if score > limit and _matters(before, now := strange / new_filled):
-            examples = listed(f'"{words(level)}"' for level in features.strange_levels[column])
+            examples = listed([f'"{words(level)}"' for level in features.strange_levels[column]])
             text = f"Rare or new values of {words(column)}, such as {examples}, rose"
-            found.append(Finding("levels", None, (column,), f"{text} {_from_to(before, now)}."))
+            found.append(Finding("levels", None, (column,), f"{text} {from_to(before, now)}."))
     return found
 
 
@@ -116,9 +116,9 @@ def crowding(sample: Sample) -> list[Finding]:
     rows = (sample.boxes == box).any(axis=0)
     gaps = standing(sample.overall_scores[rows], baseline.overall, 0)
     marks = sample.differences(rows, baseline.overall, 0, gaps, "all old rows")
-    change = _from_to(before.flat[box], now.flat[box])
+    change = from_to(before.flat[box], now.flat[box])
     text = f"Rows of one kind rose {change} ({counted(rows_like(sample, rows.sum()), 'row')})."
-    text += f" Among them, {listed(marks.values())}." if marks else ""
+    text += f" Among them, {listed([*marks.values()])}." if marks else ""
     return [Finding("crowded", None, tuple(marks), text)]
 
 
@@ -132,6 +132,6 @@ def _matters(before: Floats, now: Floats) -> np.typing.NDArray[np.bool_]:
     return np.abs(now - before) >= least
 
 
-def _from_to(before: float, now: float) -> str:
+def from_to(before: float, now: float) -> str:
     texts = [f"{s:.1%}" if 0.0005 <= s < 0.0995 else percent(s) for s in (before, now)]
     return "from {} to {}".format(*texts)

@@ -29,6 +29,7 @@ class Feature(NamedTuple):
     column: str
     kind: str
     key: str = ""
+    unit: str = ""
 
 
 class Features:
@@ -37,7 +38,7 @@ class Features:
     def __init__(self, preparation: Preparation) -> None:
         self._numbers = [e for e in preparation.encodings if isinstance(e, NumberEncoding)]
         self._categories = [e for e in preparation.encodings if isinstance(e, LevelEncoding)]
-        found = [Feature(e.parsing.name, e.parsing.kind) for e in self._numbers]
+        found = [Feature(e.parsing.name, e.parsing.kind, "", e.parsing.unit) for e in self._numbers]
         for encoding in self._categories:
             found += [Feature(encoding.parsing.name, "level", key) for key in encoding.keys]
             found.append(Feature(encoding.parsing.name, "other"))

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.runtime.gate import Floats, Integers
+from covey.workflow.describe.phrasing import listed
 from covey.workflow.drift import chance
 from covey.workflow.drift.features import Mask
 from covey.workflow.drift.ranks import FEWEST_VALUES, Ranks, moments_of
 from covey.workflow.drift.records import Finding
-from covey.workflow.drift.sample import Sample, listed
+from covey.workflow.drift.sample import Sample
 
 # Enough rows make any movement certain. It must also be this many standard deviations.
 _LEAST_MOVEMENT = 0.15
@@ -20,8 +21,9 @@ _COMMON_LEVEL = 0.025
 # A column is named as having moved with others if its score alone passes this.
 _SUGGESTIVE = 2.0
 
-# Rows that fit no cluster, or crowd a box, are said to differ in a column by this much or more.
-_NOTABLE = 0.5
+# Rows are described by the columns in which they differ by this many standard deviations, and this
+# many standard errors. The floor is for columns that vary on neither side.
+_NOTABLE, _NOTABLE_ERRORS, _LEAST_VARIANCE = 0.4, 3.0, 0.01
 
 _CORRELATED_ROWS = 500
 
@@ -61,10 +63,11 @@ def shifts_of(scores: Floats, labels: Integers, old: Ranks, inflation: Floats) -
 def standing(scores: Floats, old: Ranks, group: int) -> Floats:
     """How many standard deviations above an old group these rows lie, where that is notable."""
     new = moments_of(scores, np.zeros(len(scores), np.intp), 1)
-    variances = (old.variances[group] + new.variances[0]) / 2 + 1e-2
+    variances = (old.variances[group] + new.variances[0]) / 2 + _LEAST_VARIANCE
     gaps = (new.means[0] - old.means[group]) / np.sqrt(variances)
+    errors = np.sqrt(1 / np.maximum(old.counts[group], 1) + 1 / np.maximum(new.counts[0], 1))
     known = (old.counts[group] >= FEWEST_VALUES) & (new.counts[0] > 0)
-    return gaps * (known & (np.abs(gaps) >= _NOTABLE))
+    return gaps * (known & (np.abs(gaps) >= np.maximum(_NOTABLE, _NOTABLE_ERRORS * errors)))
 
 
 def cluster_movement(sample: Sample) -> list[Finding]:
@@ -79,7 +82,7 @@ def cluster_movement(sample: Sample) -> list[Finding]:
         moved = np.abs(own.scores) > _SUGGESTIVE if together else _moved(own, limit)
         if together or moved.any():
             marks = sample.differences(rows, old, cluster, own.scores * moved, "was")
-            how = listed(marks.values()) if marks else "a little in each of many columns"
+            how = listed([*marks.values()]) if marks else "a little in each of many columns"
             text = f"Cluster {sample.title(cluster)} has moved: {how}."
             found.append(Finding("moved", sample.baseline.ids[cluster], tuple(marks), text))
     return found
@@ -93,7 +96,7 @@ def overall_movement(sample: Sample) -> list[Finding]:
     if not moved.any():
         return []
     marks = sample.differences(labels == 0, old, 0, (shifts.scores * moved)[0], "was")
-    return [Finding("moved", None, tuple(marks), f"Over all rows, {listed(marks.values())}.")]
+    return [Finding("moved", None, tuple(marks), f"Over all rows, {listed([*marks.values()])}.")]
 
 
 def _of_common_levels(sample: Sample, shifts: Shifts) -> Shifts:

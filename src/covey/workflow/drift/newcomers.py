@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from covey.runtime.gate import Floats
-from covey.workflow.describe.phrasing import counted, percent
+from covey.workflow.describe.phrasing import counted, listed, percent
 from covey.workflow.drift.baseline import sizes_of
 from covey.workflow.drift.counts import box_scores, rows_like, share_scores, unfit_score
 from covey.workflow.drift.features import Mask
@@ -17,7 +17,7 @@ from covey.workflow.drift.growth import FEWEST_MEMBERS, grown, within_cluster_un
 from covey.workflow.drift.movement import shifts_of, standing
 from covey.workflow.drift.ranks import moments_of, scores_of
 from covey.workflow.drift.records import Finding, NewGroup
-from covey.workflow.drift.sample import Sample, listed
+from covey.workflow.drift.sample import Sample
 
 _MOST_GROUPS = 5
 
@@ -98,7 +98,7 @@ def _described(sample: Sample, members: Mask, whole: Sample) -> tuple[NewGroup, 
     scaled = sample.features.scaled(np.vstack([centre, old.averages]))
     distances = np.square(scaled[1:] - scaled[0]).sum(axis=1)
     # A cluster too small to have been measured cannot be compared with.
-    nearest = int(np.where(old.variances.any(axis=1), distances, distances + 1e100).argmin())
+    nearest = int(np.where(old.is_measured, distances, distances + 1e100).argmin())
     gaps = standing(scores_of(own, np.full(len(own), nearest), old.edges), old, nearest)
     marks = sample.differences(members, old, nearest, gaps, "against")
     rows, share = rows_like(whole, len(own)), len(own) / len(whole.values)
@@ -107,7 +107,7 @@ def _described(sample: Sample, members: Mask, whole: Sample) -> tuple[NewGroup, 
     text = (
         f"There is a new group of about {counted(rows, 'row')} ({percent(share)}), {where}. "
         f"It is most like cluster {sample.title(nearest)}, but "
-        f"{listed(marks.values()) if marks else 'its rows are more alike'}."
+        f"{listed([*marks.values()]) if marks else 'its rows are more alike'}."
     )
     number = sample.baseline.ids[nearest]
     group = NewGroup(rows, share, number, tuple(marks))

@@ -6,12 +6,15 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from covey.runtime.gate import Floats, Integers
-from covey.workflow.drift.features import ROUNDING
+from covey.workflow.drift.features import ROUNDING, Mask
 
 # Counting how many of these quantiles lie below a value rounds it to half a standard deviation if
 # it is normal, which loses under 3% of what it says about a shift.
 _QUANTILES = np.array([NormalDist().cdf(step / 2) for step in range(-4, 5)])
 EDGES = len(_QUANTILES)
+
+# The share of the values that each quantile stands for.
+EDGE_WEIGHTS = np.diff([0, *(_QUANTILES[1:] + _QUANTILES[:-1]) / 2, 1])
 
 # Nothing is kept of fewer values than this: it would show single rows, and prove nothing.
 FEWEST_VALUES = 5
@@ -73,6 +76,14 @@ class Ranks(NamedTuple):
     @property
     def medians(self) -> Floats:
         return self.edges[:, EDGES // 2]
+
+    @property
+    def is_measured(self) -> Mask:
+        """Which groups had enough rows for anything to be kept."""
+        return (self.counts >= FEWEST_VALUES).any(axis=1)
+
+    def of_group(self, group: int) -> "Ranks":
+        return Ranks(*(part[group : group + 1] for part in self))
 
 
 def scores_of(values: Floats, labels: Integers, edges: Floats) -> Floats:

@@ -1,13 +1,13 @@
 """The new rows beside the old, and the words for how some of them differ."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from covey.runtime.gate import Floats, Integers
-from covey.workflow.describe.phrasing import percent, shortened, value_text
+from covey.workflow.describe.phrasing import percent, shortened, told_apart
 from covey.workflow.drift.baseline import Baseline, sizes_of
 from covey.workflow.drift.features import Features, Mask
 from covey.workflow.drift.ranks import Ranks, moments_of, quantiles_of, scores_of
@@ -92,7 +92,7 @@ class Sample:
         # The medians of ratings and counts often stay where they were.
         tells = medians[0] > medians[1] if rose else medians[0] < medians[1]
         measure, pair = ("median", medians) if tells else ("average", averages)
-        now, before = _told_apart(*pair, feature.kind)
+        now, before = told_apart(pair, feature.kind, feature.unit)
         ways = ("earlier", "later") if feature.kind == "date" else ("lower", "higher")
         return f"{column} is {ways[rose]} ({measure} {now}, {versus} {before})"
 
@@ -100,18 +100,3 @@ class Sample:
 def words(text: str) -> str:
     """The user's text, fit for a sentence."""
     return shortened(text, _LONGEST_WORDS)
-
-
-def listed(phrases: Iterable[str]) -> str:
-    """Such as "a, b and c"."""
-    *first, last = phrases
-    return f"{', '.join(first)} and {last}" if first else last
-
-
-def _told_apart(one: float, other: float, kind: str) -> tuple[str, str]:
-    """Two values, with more figures than usual if they need them to differ."""
-    texts = value_text(one, kind), value_text(other, kind)
-    if texts[0] != texts[1] or kind == "date" or one == other:
-        return texts
-    decimals = max(0, 1 - int(np.floor(np.log10(abs(one - other)))))
-    return f"{one:,.{decimals}f}", f"{other:,.{decimals}f}"

@@ -7,7 +7,7 @@ import numpy as np
 from covey.runtime.blas import serial_products
 from covey.runtime.gate import Integers
 from covey.table.cells import Batch
-from covey.workflow.drift.baseline import Baseline, sizes_of
+from covey.workflow.drift.baseline import Baseline, places_of, sizes_of
 from covey.workflow.drift.counts import crowding, gaps, share_changes, unfit_rows
 from covey.workflow.drift.features import Features
 from covey.workflow.drift.movement import cluster_movement, overall_movement
@@ -34,10 +34,8 @@ class Watch:
 
     def add(self, batch: Batch, labels: Integers) -> None:
         """Take in some rows, with the ids of their clusters or -1."""
-        ids, most = np.array([*self._baseline.ids, NOISE]), self._features.sample_rows
-        order = np.argsort(ids)
-        places = np.where(order == len(ids) - 1, NOISE, order)[np.searchsorted(ids[order], labels)]
-        self._sizes += sizes_of(places, len(ids) - 1)
+        places, most = places_of(labels, self._baseline.ids), self._features.sample_rows
+        self._sizes += sizes_of(places, len(self._baseline.ids))
 
         drawn = self._random.random(len(places))
         rows = np.flatnonzero(drawn < self._bar)
