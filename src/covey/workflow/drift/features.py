@@ -64,10 +64,14 @@ class Features:
         return np.ascontiguousarray(values.T)
 
     def scaled(self, values: Floats) -> Floats:
-        """The same, with the numbers' skew corrected and their extremes capped as in the model."""
+        """The same, with the numbers unskewed and scaled as in the model, but not weighted."""
         scaled = values.T.copy()
         for at, number in enumerate(self._numbers):
-            number.encode(values[:, at], scaled[at])
+            low, high, *_ = number.scaling
+            straight = number.straightened(scaled[at]) if number.bend else scaled[at]
+            # The model's own caps would pull a far group in beside the clusters.
+            capped = straight.clip(low - (high - low), high + (high - low))
+            scaled[at] = (capped - number.centre) / number.spread
         return np.ascontiguousarray(scaled.T)
 
     def spelling(self, feature: Feature) -> str:

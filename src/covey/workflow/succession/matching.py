@@ -9,7 +9,7 @@ from covey.workflow.drift.movement import shifts_of
 from covey.workflow.drift.ranks import moments_of
 from covey.workflow.drift.sample import Sample
 
-# A cluster counts as a source or a destination of another when it has this share of that one's rows.
+# A cluster counts as a source or a destination of another if it has this share of that one's rows.
 NOTABLE_PART = 0.25
 
 # A part is a newcomer if the rest of the old cluster's rows are this many times nearer to what it
