@@ -92,7 +92,7 @@ class Sample:
         # The medians of ratings and counts often stay where they were.
         tells = medians[0] > medians[1] if rose else medians[0] < medians[1]
         measure, pair = ("median", medians) if tells else ("average", averages)
-        now, before = told_apart(pair, feature.kind, feature.unit)
+        now, before = told_apart([*map(float, pair)], feature.kind, feature.unit)
         ways = ("earlier", "later") if feature.kind == "date" else ("lower", "higher")
         return f"{column} is {ways[rose]} ({measure} {now}, {versus} {before})"
 
