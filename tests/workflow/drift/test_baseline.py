@@ -66,8 +66,8 @@ def test_the_baseline_does_not_depend_on_the_order_of_rows_or_columns(table):
 
 
 def test_nothing_is_kept_of_a_cluster_of_a_few_rows():
-    baseline = fitted({"x": [*np.linspace(0, 1, 30), 2.51, 2.52]}, 2).baseline
-    assert baseline.sizes.tolist() == [30, 2, 0]
+    baseline = fitted({"x": [*np.linspace(1, 2, 8), 9.51, 9.52]}, 2).baseline
+    assert baseline.sizes.tolist() == [8, 2, 0]
     assert baseline.within.edges[0].all()
     assert not baseline.within.edges[1].any()
     assert not baseline.within.averages[1].any()

@@ -42,6 +42,11 @@ class Shifts(NamedTuple):
     def tested(self) -> Mask:
         return np.isfinite(self.errors)
 
+    @property
+    def beyond_chance(self) -> float:
+        """The sum of the squared sizes, less what sampling would add to it."""
+        return float((self.sizes**2 - self.errors**2).sum(where=self.tested))
+
 
 def shifts_of(scores: Floats, labels: Integers, old: Ranks, inflation: Floats) -> Shifts:
     new = moments_of(scores, labels, len(inflation))
@@ -115,8 +120,7 @@ def _moved(shifts: Shifts, limit: float) -> Mask:
 def _moved_together(shifts: Shifts, scores: Floats, limit: float) -> bool:
     """Whether one cluster's shifts are more than chance in sum. Its rows give the correlations."""
     tested = shifts.tested
-    beyond_chance = (shifts.sizes[tested] ** 2 - shifts.errors[tested] ** 2).sum()
-    if beyond_chance < _LEAST_MOVEMENT**2:
+    if shifts.beyond_chance < _LEAST_MOVEMENT**2:
         return False
     rows = scores[:: -(-len(scores) // _CORRELATED_ROWS), tested]
     rows = np.nan_to_num(rows - moments_of(rows, np.zeros(len(rows), np.intp), 1).means)

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.runtime.gate import Floats, Integers
 from covey.workflow.drift.movement import shifts_of
-from covey.workflow.drift.ranks import moments_of
+from covey.workflow.drift.ranks import Ranks, moments_of, scores_of
 from covey.workflow.drift.sample import Sample
 
 # A cluster counts as a source or a destination of another if it has this share of that one's rows.
@@ -14,7 +14,7 @@ NOTABLE_PART = 0.25
 
 # A part is a newcomer if the rest of the old cluster's rows are this many times nearer to what it
 # was without them, in squared standard deviations, and the sum of squared scores falls this far.
-_NEARER_WITHOUT, _LEAST_GAIN = 2.0, 20.0
+_NEARER_WITHOUT, _LEAST_GAIN = 2.0, 12.0
 
 # A cluster that has left its old ground is still known if it is this many times nearer to that
 # than to any other old cluster's.
@@ -68,25 +68,26 @@ def _newcomers(common: Floats, sample: Sample, sampled: Integers) -> list[int]:
     sources = np.where(common.any(axis=0), common.argmax(axis=0), -1)
     for old in range(sample.k):
         parts = np.flatnonzero(sources == old).tolist()
-        own = sample.labels == old
+        rows = (sample.labels == old) | ((sample.labels < 0) & np.isin(sampled, parts))
+        ranks, labels = sample.baseline.within.of_group(old), sampled[rows]
+        scores = scores_of(sample.values[rows], np.zeros_like(labels), ranks.edges)
         while len(parts) > 1:
-            size, score = _misfit(sample, own, old)
-            without = [_misfit(sample, own & (sampled != part), old) for part in parts]
+            size, score = _misfit(scores, ranks)
+            without = [_misfit(scores[labels != part], ranks) for part in parts]
             least_size, least_score = least = min(without)
-            if least_size * _NEARER_WITHOUT > size or score - least_score < _LEAST_GAIN:
+            if not (least_size * _NEARER_WITHOUT < size and least_score + _LEAST_GAIN < score):
                 break
             found.append(parts.pop(without.index(least)))
-            own &= sampled != found[-1]
+            scores, labels = scores[labels != found[-1]], labels[labels != found[-1]]
     return found
 
 
-def _misfit(sample: Sample, rows: np.typing.NDArray[np.bool_], old: int) -> tuple[float, float]:
-    """How far the rows lie from an old cluster: in squared deviations, and in squared scores."""
-    ranks, scores = sample.baseline.within.of_group(old), sample.scores[rows]
-    shifts = shifts_of(scores, np.zeros(len(scores), np.intp), ranks, np.ones(1))
+def _misfit(scores: Floats, old: Ranks) -> tuple[float, float]:
+    """How far rows lie from an old cluster: in squared deviations beyond chance, and in scores."""
+    shifts = shifts_of(scores, np.zeros(len(scores), np.intp), old, np.ones(1))
     if not shifts.tested.any():
         return np.inf, np.inf
-    return float(np.square(shifts.sizes).sum()), float(np.square(shifts.scores).sum())
+    return max(shifts.beyond_chance, 0), float(np.square(shifts.scores).sum())
 
 
 def _wanderers(

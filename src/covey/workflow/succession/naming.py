@@ -9,7 +9,7 @@ import numpy as np
 from covey.runtime.gate import Floats, Integers
 from covey.workflow.describe.traits import NOTABLE
 from covey.workflow.drift.features import Features
-from covey.workflow.drift.ranks import EDGE_WEIGHTS, EDGES, Ranks
+from covey.workflow.drift.ranks import EDGE_WEIGHTS, EDGES, FEWEST_VALUES, Ranks
 from covey.workflow.drift.sample import Sample
 
 # A trait is lost when its contrast has halved and fallen by this much, or its level's share has.
@@ -24,7 +24,7 @@ _VALUED = re.compile(r" near \W?\d")
 
 
 class _Standing(NamedTuple):
-    """A cluster's `contrasts` with all other rows, from -1 to 1, and whether it is at an end."""
+    """A cluster's `contrasts` with the others, from -1 to 1, and whether it is at an end."""
 
     contrasts: Floats
     is_utmost: np.typing.NDArray[np.bool_]
@@ -61,7 +61,9 @@ def outgrown_names(
 def _standing(ranks: Ranks, group: int) -> _Standing:
     """Cliff's delta for numbers, from the quantiles, and the gap in shares for levels."""
     others = ranks.is_measured & (np.arange(len(ranks.counts)) != group)
-    weights = ranks.counts[others] / np.maximum(ranks.counts[others].sum(axis=0), 1)
+    # Each other cluster counts the same, so that a change of sizes costs no name.
+    known = ranks.counts[others] >= FEWEST_VALUES
+    weights = known / np.maximum(known.sum(axis=0), 1)
     contrasts = ((ranks.averages[group] - ranks.averages[others]) * weights).sum(axis=0)
     numbers = ranks.edges.shape[2]
     leads = sum(
