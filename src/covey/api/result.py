@@ -131,13 +131,13 @@ class Result:
 
         The folder is made if need be. Only files that covey wrote are ever replaced.
         """
-        from covey.report.page import report_page
+        from covey.report.page import write_report
 
         announce("Writing the results")
         summary = json.dumps(self.summary(), allow_nan=False)
         writers: list[Callable[[Path], Any]] = [
             partial(write_labelled, self._table, self._added_columns()),
-            lambda path: path.write_text(report_page(self._findings.summary), "utf-8", "replace"),
+            partial(write_report, self._findings.summary),
             partial(write_model, self._findings.segmentation),
             lambda path: path.write_text(summary + "\n", "utf-8"),
         ]

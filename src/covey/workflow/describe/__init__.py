@@ -40,12 +40,12 @@ def describe(grouping: Grouping, evidence: Evidence, stability: Stability | None
     table, k, ids = grouping.table, grouping.k, grouping.ids
     size = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_VALUES // len(grouping.preparation.encodings)))
     rows = stratified(grouping.shuffled, grouping.labels, size)
-    sample = Sample.of(rows, k)
     sizes = np.bincount(grouping.labels + 1)[1:].tolist()
     fewest = 1 if grouping.shows_rows else _FEWEST_TO_HIDE_AMONG
+    sample = Sample.of(rows, k, fewest)
     withheld = {cluster for cluster in range(k) if sizes[cluster] < fewest}
 
-    portraits, unprofiled = portray(grouping, rows.indices, sample, fewest)
+    portraits, unprofiled = portray(grouping, rows.indices, sample)
     used = [portrait for portrait in portraits if portrait.profile.used]
     marks = [leading_marks(marks_of(used, i), sample.sizes, i) for i in range(k)]
     plain = [_plain_name(size, table.rows, fewest) for size in sizes]

@@ -114,7 +114,7 @@ class TypedColumn:
 
 
 def typed_values(batch: Batch, parsing: Parsing, kind: ValueKind) -> Floats | Labels:
-    """What conditions of this kind are checked against, with NaN or -1 where a database has NULL."""
+    """What such conditions are checked against, with NaN or -1 where a database has NULL."""
     if kind == "number":
         return _typed_numbers(batch, parsing)
     if kind in ("date", "time"):

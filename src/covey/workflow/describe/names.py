@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from os.path import commonprefix
 
 import numpy as np
 
 from covey.runtime.gate import Floats
-from covey.workflow.describe.phrasing import opening
+from covey.workflow.describe.phrasing import opening, shared_start
 from covey.workflow.describe.traits import NOTABLE, Mark
 from covey.workflow.describe.vocabulary import Phrase
 from covey.workflow.summary import NOISE_NAME
@@ -126,7 +125,7 @@ def _joined(phrases: Sequence[Phrase]) -> str:
     first = f"{phrases[0]}, {phrases[1]}"
     if adjective and subject and adjective == next_adjective and next_subject:
         ours, theirs = subject.split(), next_subject.split()
-        shared = len(commonprefix([ours[:0:-1], theirs[:0:-1]]))
+        shared = shared_start(ours[:0:-1], theirs[:0:-1])
         first = f"{adjective} {' '.join(ours[: len(ours) - shared])} and {next_subject}"
     elif adjective and next_adjective and subject and subject == next_subject:
         first = f"{adjective}, {phrases[1]}"

@@ -28,11 +28,7 @@ def hearts(
         means[cluster] = points[rows].mean(axis=0)
         squares = np.square(points[rows] - means[cluster]).sum(axis=1)
         spreads[cluster] = np.sqrt(squares.mean())
-        # Copies of a row are as far from the mean as it is, and only the first is shown.
-        _, firsts = np.unique(squares, return_index=True)
-        typical.append(
-            rows[firsts[np.argsort(blanks[rows[firsts]], kind="stable")[:_TYPICAL_ROWS]]]
-        )
+        typical.append(_unlike(points, rows[np.lexsort((squares, blanks[rows]))]))
     # This is the Wasserstein distance between round Gaussians. Spread parts rings with one centre.
     places = np.column_stack([means, spreads])
     nearest = []
@@ -41,6 +37,15 @@ def hearts(
         squares[cluster] = np.inf
         nearest.append(int(squares.argmin()))
     return typical, nearest
+
+
+def _unlike(points: Floats, rows: Integers) -> Integers:
+    """The first few of the rows, without copies."""
+    firsts: list[int] = []
+    while len(rows) and len(firsts) < _TYPICAL_ROWS:
+        firsts.append(rows[0])
+        rows = rows[(points[rows] != points[rows[0]]).any(axis=1)]
+    return np.array(firsts)
 
 
 def neighbour(portraits: Sequence[Portrait], cluster: int, other: int, other_id: int) -> Neighbour:

@@ -72,6 +72,12 @@ def listed(items: Sequence[str], joint: str = "and") -> str:
     return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
+def shared_start(first: Sequence[str], second: Sequence[str]) -> int:
+    """How many characters, or words, the two begin with in common."""
+    unlike = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(unlike, min(len(first), len(second)))
+
+
 def shortened(text: str, most: int) -> str:
     """`text` on one line, in at most `most` printable characters."""
     line = " ".join("".join(map(_printable, text[: 4 * most])).split())

@@ -9,7 +9,7 @@ from covey.runtime.gate import Floats
 from covey.table.spellings import category_key
 from covey.workflow.describe.profiles import explained, profile
 from covey.workflow.describe.terms import Term, terms_of
-from covey.workflow.describe.variables import Sample, Variable
+from covey.workflow.describe.variables import POOLED, Sample, Variable
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare.encodings import LevelEncoding
 from covey.workflow.prepare.options import DATE, ORDERED
@@ -60,18 +60,15 @@ class Portrait:
         return distances * (shares.any(axis=-1) & others.any(axis=-1))
 
     def level(self, bin: int) -> str | None:
-        """The level in this bin, unless it pools several."""
+        """The level in this bin, unless it is the pooled one."""
         codes = np.flatnonzero(self.variable.bin_of == bin)
-        return self.variable.levels[codes[0]] if len(codes) == 1 else None
+        return self.variable.levels[codes[0]] if len(codes) and bin != POOLED else None
 
 
 def portray(
-    grouping: Grouping, rows: Places, sample: Sample, fewest: int
+    grouping: Grouping, rows: Places, sample: Sample
 ) -> tuple[list[Portrait], dict[str, float]]:
-    """The used and `compare` columns, best explained first, and how well any left out are.
-
-    Nothing is told of fewer than `fewest` rows.
-    """
+    """The used and `compare` columns, best explained first, and how well any left out are."""
     preparation, batch = grouping.preparation, grouping.table.whole.take(rows)
     used = {encoding.parsing.name: encoding.parsing for encoding in preparation.encodings}
     parsings = used | {p.name: p for p in preparation.described if p.name in preparation.compare}
@@ -97,7 +94,7 @@ def portray(
     for variable, parsing, term in zip(variables, kept, terms, strict=True):
         name = variable.name
         ranks = [orders[name].index(category_key(v)) for v in variable.levels if name in orders]
-        overall, *clusters = profile(variable, fewest, ranks)
+        overall, *clusters = profile(variable, ranks)
         record = Profile(
             name, term.role, name in used, term.unit, shares[name], overall, tuple(clusters)
         )

@@ -43,13 +43,10 @@ def explained(values: Floats | Labels, sample: Sample) -> float:
     return min(1.0, float(between / (np.square(offsets) * weights).sum()))
 
 
-def profile(variable: Variable, fewest: int, ranks: Sequence[int]) -> list[Group]:
-    """All rows, then each cluster. Nothing is told of fewer than `fewest` rows.
-
-    `ranks` has one for each level of an ordered category.
-    """
+def profile(variable: Variable, ranks: Sequence[int]) -> list[Group]:
+    """All rows, then each cluster. `ranks` has one for each level of an ordered category."""
     sample, known = variable.sample, variable.codes < variable.blank
-    groups = sample.groups[known]
+    groups, fewest = sample.groups[known], sample.fewest
     rows = np.bincount(groups, minlength=sample.k + 1)[:-1].tolist()
     if len(groups) < fewest:
         return [None] * (sample.k + 1)
@@ -107,12 +104,15 @@ def _shares(variable: Variable, has_others: list[bool], ranks: Sequence[int]) ->
     present, codes = np.unique(variable.codes, return_inverse=True)
     counts = variable.sample.table(codes, len(present))[:, present < variable.blank]
     overall = counts.sum(axis=0)
-    common = np.argsort(-overall, kind="stable")[:_COMMON_LEVELS].tolist()
+    named = np.flatnonzero(variable.is_told[present[: len(overall)]])
+    if not len(named):
+        return [None] * (len(has_others) + 1)
+    common = named[np.argsort(-overall[named], kind="stable")[:_COMMON_LEVELS]].tolist()
     if ranks:
         common.sort(key=lambda place: ranks[present[place]])
 
     def listed(own: Floats, is_told: bool) -> tuple[Share, ...]:
-        shown = list(dict.fromkeys([*common, int(own.argmax())]))
+        shown = list(dict.fromkeys([*common, int(named[own[named].argmax()])]))
         rest = overall - own
         ours, theirs = ((side[shown] / max(1, side.sum())).tolist() for side in (own, rest))
         levels = (variable.levels[code] for code in present[shown])

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from covey.runtime.gate import Floats, Integers
-from covey.workflow.describe.variables import BINS, Sample, Variable
+from covey.workflow.describe.variables import BINS, POOLED, Sample, Variable
 
 # How much more a member missed counts than an outsider let in, at each of the four steps.
 _RECALL_WEIGHTS = (6.0, 3.0, 1.7, 1.0)
@@ -160,12 +160,11 @@ class RuleSearch:
         """The order in which each variable's bins are listed to be kept, and to be turned away."""
         orders = np.tile(np.arange(BINS), (2, len(hits), 1))
         if len(self._categories):
-            # The last bin pools rare levels, which cannot be listed.
-            hits, rows = hits[self._categories, : BINS - 1], rows[self._categories, : BINS - 1]
+            hits, rows = hits[self._categories, :POOLED], rows[self._categories, :POOLED]
             sides = np.stack([hits, rows - hits])
             # Among pure levels, the larger come first.
             purity = sides / (rows + 0.02 * sides.sum(axis=2, keepdims=True) + 1e-12)
-            orders[:, self._categories, :-1] = np.argsort(-purity, kind="stable")
+            orders[:, self._categories, :POOLED] = np.argsort(-purity, kind="stable")
         return orders
 
 

@@ -14,7 +14,7 @@ from covey.workflow.describe.rule_search import TEST_COST, RuleSearch, Test
 from covey.workflow.describe.rule_text import rule_text
 from covey.workflow.describe.sql import conditions_sql
 from covey.workflow.describe.thresholds import round_threshold
-from covey.workflow.describe.variables import Sample
+from covey.workflow.describe.variables import POOLED, Sample
 from covey.workflow.grouping import Grouping
 from covey.workflow.summary.clusters import Condition, Rule, ValueKind
 
@@ -158,7 +158,9 @@ def _level_condition(clause: _Clause) -> Condition:
     """Lists the levels that pass or those that do not, whichever is plainer."""
     variable, test = clause.column.variable, clause.test
     passes = test.passing[variable.bin_of[:-1]]
-    negated = bool(passes.sum() > (~passes).sum() + 1) and not passes.all()
+    negated = bool(passes.sum() > (~passes).sum() + 1)
+    # Pooled levels are never listed, and a list cannot be empty.
+    negated = (test.negated if POOLED in variable.bin_of else negated) and not passes.all()
     listed = [variable.levels[code] for code in np.flatnonzero(passes != negated)]
     return clause.column.among(listed, negated, test.or_blank)
 

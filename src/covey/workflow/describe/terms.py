@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from covey.table.spellings import category_key
-from covey.workflow.describe.phrasing import shortened
+from covey.workflow.describe.phrasing import shared_start, shortened
 from covey.workflow.describe.variables import Variable
 
 # A name of one such column still fits in a table's cell.
@@ -115,10 +114,8 @@ def _cut(texts: Sequence[str], most: int) -> list[str]:
     long = [text for text in texts if len(text) > most]
 
     def cut(text: str) -> str:
-        shared = max(
-            (commonprefix([text, other]) for other in long if other != text), key=len, default=""
-        )
-        start = shared.rfind(" ") + 1 if " " in shared else len(shared)
+        shared = max((shared_start(text, other) for other in long if other != text), default=0)
+        start = text.rfind(" ", 0, shared) + 1 or shared
         # A shared "how" or "total" is too little to drop.
         rest = text[start:] if most // 3 <= start < len(text) else text
         if len(rest) <= most:

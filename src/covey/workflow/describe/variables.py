@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from covey.runtime.gate import Floats, Integers
 from covey.table.cells import Labels
@@ -14,18 +15,26 @@ from covey.workflow.summary import NOISE
 # about five to a cluster when 150 of them tile a plane.
 BINS = 64
 
+# The bin of the levels that are too rare to name.
+POOLED = BINS - 1
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows in `groups`: the k clusters, then noise. A row stands for `weights` of the table's."""
+    """Rows in `groups`: the k clusters, then noise. A row stands for `weights` of the table's.
+
+    Nothing may be told of fewer than `fewest` rows.
+    """
 
     groups: Integers
     weights: Floats
     k: int
+    fewest: int
 
     @classmethod
-    def of(cls, rows: Stratified, k: int) -> "Sample":
-        return cls(np.where(rows.labels == NOISE, k, rows.labels).astype(np.intp), rows.weights, k)
+    def of(cls, rows: Stratified, k: int, fewest: int) -> "Sample":
+        groups = np.where(rows.labels == NOISE, k, rows.labels).astype(np.intp)
+        return cls(groups, rows.weights, k, fewest)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -72,14 +81,19 @@ class Variable:
         return bool((self.numbers == np.rint(self.numbers)).all())
 
     @cached_property
+    def is_told(self) -> NDArray[np.bool_]:
+        """Which values have enough rows to be named."""
+        return np.bincount(self.codes, minlength=self.blank + 1)[:-1] >= self.sample.fewest
+
+    @cached_property
     def bin_of(self) -> Integers:
-        """Each code's bin: its quantile, or for a level its own, with the rarest in the last."""
-        if self.blank < BINS:
+        """Each code's bin: its quantile, or for a level its own, or else the pooled one."""
+        if self.blank < BINS and not self.levels:
             return np.append(np.arange(self.blank), BINS)
         say = np.bincount(self.codes, self.sample.balanced, self.blank + 1)[:-1]
         if self.levels:
-            ranks = np.argsort(np.argsort(-say, kind="stable"))
-            return np.append(np.minimum(ranks, BINS - 1), BINS)
+            ranks = np.argsort(np.argsort(-say.round(12), kind="stable"))
+            return np.append(np.where(self.is_told, np.minimum(ranks, POOLED), POOLED), BINS)
         # A value that most rows share, as zero often is, would take the other values' bins.
         say = np.minimum(say, say.sum() / BINS)
         return np.append(((np.cumsum(say) - say / 2) * (BINS / say.sum())).astype(np.intp), BINS)
