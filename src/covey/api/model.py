@@ -1,16 +1,24 @@
 """A fitted model, which labels new rows."""
 
 import os
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from covey.api.assignment import Assignment
 from covey.runtime.threads import thread_limit
 from covey.storage.model_file import read_model, write_model
 from covey.storage.outputs import write_file
-from covey.table.source import ReadOptions, Table, open_table
-from covey.workflow.assign import Assignment, Segmentation
+from covey.table.source import ReadOptions, Table
+from covey.table.stream import open_stream
+from covey.workflow import assign
+from covey.workflow.assign import Segmentation
+from covey.workflow.assign.naming import renamed
 from covey.workflow.describe.phrasing import counted
+from covey.workflow.prepare.typed import read_array, read_row
 from covey.workflow.summary import NOISE
 
 
@@ -55,20 +63,76 @@ class Model:
         Parameters
         ----------
         data : path, frame, Arrow table, array or dict
-            Columns are matched by name, and others are ignored.
+            Columns are matched by name, and others are ignored. A dict holds columns, or one row.
+            A path may be a folder, or a pattern such as "sales/*.csv".
         sheet, encoding, separator, decimal, n_jobs
             As in `covey.cluster`.
 
         Returns
         -------
         Assignment
-            `labels`, `confidence` and `outlier_scores`, in input order.
+            `labels`, `confidence`, `outlier_scores` and `memberships` in input order, and `drift`.
         """
         reading = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal)
+        segmentation, columns = self._segmentation, None
+        preparation = segmentation.preparation
         with thread_limit(n_jobs):
-            table = open_table(data, reading)
-            self._segmentation.preparation.check_readable(table)
-            return for_every_row(table, self._segmentation.assign(table))
+            if type(data) is dict and decimal is None:
+                columns = read_row(preparation.parsings, data := data.copy())
+            elif type(data) is np.ndarray:
+                columns = read_array(preparation.parsings, data)
+            if columns is not None:
+                tables = partial(open_stream, data, reading)
+                return Assignment(segmentation, tables, *segmentation.label(columns), n_jobs)
+            stream = open_stream(data, reading, self.columns)
+            source = stream if stream.is_repeatable else tuple(stream)
+            labels, scores = [], []
+            for table in source:
+                if table.is_first:
+                    preparation.check_readable(table)
+                found = segmentation.label(preparation.read(table.whole))
+                labels.append(table.per_row(found[0], NOISE))
+                scores.append(table.per_row(found[1], 1.0))
+        whole = (
+            parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in (labels, scores)
+        )
+        return Assignment(segmentation, partial(iter, source), *whole, n_jobs)
+
+    def rename(self, names: Mapping[int, str]) -> Self:
+        """Give clusters your own names. They are saved with the model, and pass on to the next.
+
+        Parameters
+        ----------
+        names : dict
+            A new name for each of some clusters' numbers.
+
+        Returns
+        -------
+        Model
+            This model, which has been changed.
+
+        Examples
+        --------
+        >>> import covey
+        >>> model = covey.cluster({"spend": [10, 12, 14, 90, 95]}, k=2).model
+        >>> model.rename({0: "Regulars"}).names[0]
+        'Regulars'
+        """
+        self._segmentation = renamed(self._segmentation, names)
+        return self
+
+    def to_sql(self, dialect: str, table: str = "data") -> str:
+        """One query that labels the rows of a database's table.
+
+        Parameters
+        ----------
+        dialect : {"duckdb", "sqlite", "postgres", "bigquery", "snowflake"}
+        table : str
+            The table's name. It has typed columns under the names in `columns`.
+        """
+        from covey.storage.sql import model_sql
+
+        return model_sql(self._segmentation, dialect, table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to `path`, for `covey.load`."""
@@ -110,9 +174,9 @@ def segmentation_of(model: Model | str | os.PathLike[str] | None) -> Segmentatio
     return (model if isinstance(model, Model) else load(model))._segmentation
 
 
-def for_every_row(table: Table, assignment: Assignment) -> Assignment:
+def for_every_row(table: Table, assignment: assign.Assignment) -> assign.Assignment:
     """Extend the data rows' assignment to a frame's empty and totals rows, which fit nothing."""
-    return Assignment(
+    return assign.Assignment(
         labels=table.per_row(assignment.labels, NOISE),
         confidence=table.per_row(assignment.confidence, 0.0),
         outlier_scores=table.per_row(assignment.outlier_scores, 1.0),

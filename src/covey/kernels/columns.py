@@ -41,13 +41,13 @@ class Scaling(NamedTuple):
 
 @kernel
 def scale_columns(block: Floats, rows: int, scaling: Scaling, scaled: Floats) -> bool:
-    """Write the scaled block, and say whether it has a blank. Blanks are NaN, and stay so."""
+    """Write the scaled block, and say whether it has a blank. Blanks are NaN, or infinite until now."""
     blanks = 0
     for c in range(len(block)):
         low, high = scaling.low[c], scaling.high[c]
         shift, factor, rounder = scaling.shift[c], scaling.factor[c], scaling.rounder
         for i in range(rows):
-            value = block[c, i]
+            value = block[c, i] = math.nan if math.isinf(block[c, i]) else block[c, i]
             blanks += math.isnan(value)
             value = low if value < low else value
             value = high if value > high else value

@@ -30,7 +30,7 @@ class Outliers:
         For each patch: the distance that holds 95% of its rows, and that past which a row does not
         fit; the same two for the advance; and what is added to the oddity if the patch is rare.
     usual
-        For each cluster, the low and high end of most rows' values in each plain coordinate.
+        For each cluster, the low and high end of most rows' plain coordinates, and their mean.
     """
 
     space: Space
@@ -47,6 +47,16 @@ class Outliers:
         found = np.empty((FITS + 1, len(labels)), np.float32)
         measure_rows(scores, labels, sheets, work, found)
         return found
+
+    def surprises(self, plain: Floats, patch: int) -> Floats:
+        """By how many deviations each plain coordinate of a row differs from what the rest imply."""
+        axes, point = self.space.axes, self.space.place(plain[None])[0]
+        if axes is not None:
+            rest = self.space.standard(plain) - point[:-2] @ axes
+            return np.abs(rest) * np.sqrt(len(plain)) / max(self.means[patch, -2], 1e-3)
+        whitener = self.maps[patch, :, : len(point)]
+        pulls = whitener @ ((point - self.means[patch]) @ whitener)
+        return np.abs(pulls) / np.linalg.norm(whitener, axis=1)
 
     def relabelled(self, numbers: Integers) -> Self:
         """The same, with cluster `j` as `numbers[j]`."""
@@ -70,7 +80,7 @@ class Outliers:
         in_range = marks[:, :HANDICAP].min() > 0 and marks[:, HANDICAP].min() >= 0
         if (np.diff(labels) < 0).any() or maps.shape[2] < space.width or not in_range:
             raise ValueError("the patches do not fit together")
-        return cls(space, labels, means, maps, marks, checked(arrays, "usual", k, 2, width))
+        return cls(space, labels, means, maps, marks, checked(arrays, "usual", k, 3, width))
 
     @cached_property
     def _sheets(self) -> Sheets:

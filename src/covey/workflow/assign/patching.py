@@ -146,6 +146,6 @@ def _handicaps(counts: Integers, sizes: Integers) -> Floats:
 
 
 def _usual(plain: Floats) -> Floats:
-    """The ends of most of the values. In a small cluster, the most extreme one is still left out."""
+    """The ends of most of the values, and their mean. Even few values lose their most extreme."""
     trim = min(int(np.ceil(_UNUSUAL * len(plain))), len(plain) // 5)
-    return np.sort(plain, axis=0)[[trim, -1 - trim]]
+    return np.vstack([np.sort(plain, axis=0)[[trim, -1 - trim]], plain.mean(axis=0)])

@@ -13,10 +13,11 @@ from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
 from covey.table.cells import Batch
 from covey.table.source import Table
+from covey.workflow.assign.agreement import rule_agreement
 from covey.workflow.assign.assigner import Assigner
 from covey.workflow.assign.mixture import Components
 from covey.workflow.assign.outliers import Outliers
-from covey.workflow.drift import Baseline, fit_baseline
+from covey.workflow.drift import Baseline, Watch, fit_baseline
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare import Preparation
 from covey.workflow.prepare.encoder import Block, Parsed, columns_for, row_count
@@ -56,6 +57,8 @@ class Segmentation:
         Which cluster a row is in, and how sure that is. Both see it through `projection`.
     labels_all
         Whether a row that fits no cluster gets the nearest, and not -1.
+    rule_agreement
+        The share of the clustered rows that the rules alone label rightly.
     renamed
         The ids of the clusters that the user has named.
     next_id
@@ -83,17 +86,26 @@ class Segmentation:
     def described(self, grouping: Grouping, clusters: Sequence[Cluster]) -> "Segmentation":
         """The same, with the ids, names and rules that the user sees."""
         by_id = {cluster.id: cluster for cluster in clusters}
+        rules = tuple(by_id[id].rule for id in grouping.ids)
         return replace(
             self,
             ids=grouping.ids,
             names=tuple(by_id[id].name for id in grouping.ids),
-            rules=tuple(by_id[id].rule for id in grouping.ids),
+            rules=rules,
+            rule_agreement=rule_agreement(grouping, rules),
             next_id=max(self.next_id, max(grouping.ids) + 1),
             baseline=fit_baseline(grouping),
         )
 
+    def watch(self) -> Watch:
+        """A fresh watch for drift. The model must have been `described`."""
+        assert self.baseline is not None
+        return Watch(self.baseline, self.preparation, self.names_by_id)
+
     def assign(self, table: Table) -> Assignment:
         """Label the table's data rows."""
+        if table.rows <= _BATCH_ROWS:
+            return self.assign_batch(table.whole)
         parts = []
         for done, batch in enumerate(table.batches(_BATCH_ROWS)):
             announce("Labelling rows", done * _BATCH_ROWS, table.rows)

@@ -1,5 +1,6 @@
 """How one column's values become coordinates. Blanks become NaN, to be filled afterwards."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -50,13 +51,20 @@ class NumberEncoding:
 
     def straightened(self, values: Numbers) -> Numbers:
         """f(x) of a column with a bend. Past the cap beside the origin, it goes on in a line."""
-        offsets = self.bend * (values - self.origin)
+        offsets = self.bend * np.subtract(values, self.origin, dtype=np.float64)
         least = self.bend * ((self.low if self.bend > 0 else self.high) - self.origin)  # type: ignore[operator]
         logs = np.log(np.maximum(offsets, least))
         if (past := offsets < least).any():
             with np.errstate(over="ignore"):
                 logs[past] += (offsets[past] - least) * np.exp(-self.bend * self.centre)
         return logs if self.bend > 0 else -logs
+
+    def unstraightened(self, value: float) -> float:
+        """The x of this f(x), without the rounding errors that would show beside 0."""
+        if not self.bend:
+            return value
+        offset = self.bend * math.exp(min(self.bend * value, 700))
+        return 0.0 if abs(self.origin + offset) < 1e-9 * abs(offset) else self.origin + offset
 
 
 @dataclass(frozen=True)

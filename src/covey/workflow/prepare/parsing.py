@@ -46,7 +46,7 @@ class Parsing:
         if self.kind == "date":
             return batch.dates(name, self.day_first)
         if self.kind == "category":
-            return self._without_blanks(batch.labels(name))
+            return self.without_blanks(batch.labels(name))
         values = batch.numbers(name, self._mark(batch.cells, name), self.unit)
         if self.missing_codes:
             values = np.where(np.isin(values, self.missing_codes), np.nan, values)
@@ -74,8 +74,9 @@ class Parsing:
         bare = cells.without_unit(name, self.unit)
         return bare.mark_to_use(name, self.decimal, self.plain_mark, self.separator)
 
-    def _without_blanks(self, labels: Labels) -> Labels:
-        blank = MISSING.difference(self.real_levels)
+    def without_blanks(self, labels: Labels) -> Labels:
+        """The same, with no level that is a spelling of a blank."""
+        blank = MISSING.difference(self.real_levels) if self.real_levels else MISSING
         real = np.array([category_key(level) not in blank for level in labels.levels], bool)
         if real.all():
             return labels

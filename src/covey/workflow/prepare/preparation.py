@@ -92,12 +92,12 @@ class Preparation:
 
     def read(self, batch: Batch) -> Parsed:
         """The used columns, in the order of the encodings."""
-        return [encoding.parsing.read(batch) for encoding in self.encodings]
+        return [parsing.read(batch) for parsing in self.parsings]
 
     def check_readable(self, table: Table) -> None:
         """Refuse a later table in which a used column mostly holds something else."""
         cells = table.whole.cells
-        for parsing in (encoding.parsing for encoding in self.encodings):
+        for parsing in self.parsings:
             if 2 * len(rows := parsing.unreadable(cells)) > table.rows:
                 cell = str(cells.columns[parsing.find(cells)][int(rows[0])])[:40]
                 raise CoveyError(
@@ -133,9 +133,13 @@ class Preparation:
             raise CoveyError(f"The model is damaged: {error}. Make it again.") from None
 
     @cached_property
+    def parsings(self) -> tuple[Parsing, ...]:
+        """Those of the used columns, in the order of the encodings."""
+        return tuple(encoding.parsing for encoding in self.encodings)
+
+    @cached_property
     def _parsings(self) -> dict[str, Parsing]:
-        parsings = (*(encoding.parsing for encoding in self.encodings), *self.described)
-        return {parsing.name: parsing for parsing in parsings}
+        return {parsing.name: parsing for parsing in (*self.parsings, *self.described)}
 
     @cached_property
     def encoder(self) -> Encoder:
