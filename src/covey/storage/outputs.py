@@ -4,7 +4,7 @@ import os
 import re
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from typing import Any
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.table.files import PACKERS, Content
 
 Writer = Callable[[Path], Any]
+Inputs = Path | Sequence[Path] | None
 
 # Renamed in last, so a reader who sees a new summary sees the whole run.
 _LAST = "summary.json"
@@ -23,12 +25,13 @@ _LABELLED = re.compile(rb"(?s)cluster_name.{1,400}confidence.{1,400}outlier_scor
 _MARKS = {
     ".html": re.compile(rb'<meta name="generator" content="covey'),
     ".json": re.compile(rb'(?s)\A\{\s*"version":.*"skipped_rows":'),
+    ".sql": re.compile(rb"\A-- Written by covey"),
 }
 _MEMBERS = {"model.json": re.compile(rb'"covey-model"'), "xl/worksheets/sheet1.xml": _LABELLED}
 _START_BYTES = 1 << 21
 
 
-def check_folder(folder: Path, names: Iterable[str], source: Path | None = None) -> None:
+def check_folder(folder: Path, names: Iterable[str], source: Inputs = None) -> None:
     """Raise a `CoveyError` unless files of these names may be written there. Changes nothing."""
     with _reporting(folder):
         existing = next(p for p in (folder, *folder.absolute().parents) if os.path.lexists(p))
@@ -40,7 +43,7 @@ def check_folder(folder: Path, names: Iterable[str], source: Path | None = None)
             pass
 
 
-def write_outputs(folder: Path, writers: Mapping[str, Writer], source: Path | None = None) -> None:
+def write_outputs(folder: Path, writers: Mapping[str, Writer], source: Inputs = None) -> None:
     """Call each writer on a temporary path, and rename the files in once all are whole."""
     check_folder(folder, writers, source)
     with _reporting(folder):
@@ -58,7 +61,7 @@ def write_outputs(folder: Path, writers: Mapping[str, Writer], source: Path | No
                 Path(temporary, name).replace(folder / name)
 
 
-def write_file(path: Path, writer: Writer, source: Path | None = None) -> None:
+def write_file(path: Path, writer: Writer, source: Inputs = None) -> None:
     """Write one file in the same way."""
     write_outputs(path.parent, {path.name: writer}, source)
 
@@ -74,13 +77,14 @@ def _reporting(folder: Path) -> Iterator[None]:
         ) from None
 
 
-def _check_target(path: Path, source: Path | None) -> None:
+def _check_target(path: Path, source: Inputs) -> None:
     if not os.path.lexists(path):
         return
-    if source is not None and path.exists() and source.exists() and path.samefile(source):
-        raise CoveyError(f"{path} is the input, which is never replaced. Choose another folder.")
+    inputs = [source] if isinstance(source, Path) else source or ()
+    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+        raise CoveyError(f"{path} is the input, which is never replaced. Choose another place.")
     if path.is_symlink() or not path.is_file() or not _is_ours(path):
-        raise CoveyError(f"{path} was not written by covey. Move it, or choose another folder.")
+        raise CoveyError(f"{path} was not written by covey. Move it, or choose another place.")
 
 
 def _is_ours(path: Path) -> bool:
@@ -89,12 +93,17 @@ def _is_ours(path: Path) -> bool:
     try:
         if start.startswith(b"PAR1"):
             return bool(_LABELLED.search(" ".join(pl.read_parquet_schema(path)).encode()))
+        if start.startswith(b"ARROW1"):
+            return bool(_LABELLED.search(" ".join(pl.read_ipc_schema(path)).encode()))
+        if path.suffix.lower() in PACKERS:
+            with path.open("rb") as file:
+                start = Content(file, path.name).read(_START_BYTES)
         if not start.startswith(b"PK\x03\x04"):
-            return bool(_MARKS.get(path.suffix, _LABELLED).search(start))
+            return bool(_MARKS.get(path.suffix.lower(), _LABELLED).search(start))
         with zipfile.ZipFile(path) as archive:
             for name in _MEMBERS.keys() & archive.namelist():
                 with archive.open(name) as member:
                     return bool(_MEMBERS[name].search(member.read(_START_BYTES)))
-    except (zipfile.BadZipFile, pl.exceptions.PolarsError):
+    except (zipfile.BadZipFile, pl.exceptions.PolarsError, CoveyError):
         pass
     return False

@@ -9,6 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -28,6 +29,13 @@ _UNPACKERS: dict[bytes, Callable[..., Any]] = {
     b"\xfd7zXZ\x00": lzma.open,
     b"\x28\xb5\x2f\xfd": zstd.open,
     **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
+}
+PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
+    # With no name or time inside, the same rows give the same bytes.
+    ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
+    ".xz": partial(lzma.open, mode="wb"),
+    ".zst": partial(zstd.open, mode="wb"),
+    ".bz2": partial(bz2.open, mode="wb"),
 }
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 

@@ -20,7 +20,7 @@ _INVISIBLE = re.compile("[\0\u200b\u200e\u200f\ufeff]")
 _PLAIN_NUMBER = re.compile(r"[-+]?\d{1,15}(?:[.,]0{1,2}|\.\d+|,\d{1,2})?")
 
 # A spreadsheet turns yes and no into TRUE and FALSE, and a database into 1 and 0.
-_SYNONYMS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
+SYNONYMS = {"yes": "1", "true": "1", "no": "0", "false": "0"}
 
 
 def tidy(text: str) -> str:
@@ -37,7 +37,7 @@ def category_key(text: str) -> str:
     key = tidy(text).casefold()
     if _PLAIN_NUMBER.fullmatch(key):
         return spell_number(float(key.replace(",", ".")))
-    return _SYNONYMS.get(key, key)
+    return SYNONYMS.get(key, key)
 
 
 def spell_number(number: float) -> str:
