@@ -1,15 +1,22 @@
+import json
+import shlex
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 import covey
+from covey.cli.main import main
+from covey.report.page import write_report
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "customers.csv"
-LAPTOP, PHONE = 1280, 375
+LAPTOP, PHONE, PAPER = 1280, 375, 700
+MAP = "document.querySelector('#map .plot')"
 
 
 @pytest.fixture(scope="module")
@@ -21,41 +28,107 @@ def browser():
         yield driver.chromium.launch(executable_path=program)
 
 
+@pytest.fixture(scope="module")
+def result():
+    return covey.cluster(EXAMPLE, compare="churned")
+
+
 @contextmanager
-def opened(browser, report, width=LAPTOP):
-    """The page, once it has drawn every figure, fitted the screen, and asked for nothing."""
-    page = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
+def opened(browser, result, folder):
+    """The page, which must draw every figure, fit a laptop and a phone, and ask for nothing."""
+    report = result.save(folder)[1]
+    page = browser.new_page(viewport={"width": LAPTOP, "height": 800}, offline=True)
     complaints, requests = [], []
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report.as_uri())
-    marks = ".scatterlayer .trace path, .heatmaplayer image"
     page.wait_for_function(
-        "marks => [...document.querySelectorAll('.plot')].every(p => p.querySelector(marks))",
-        arg=marks,
+        "[...document.querySelectorAll('.plot')].every(plot => plot.querySelector('.trace path'))"
     )
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
     yield page
+    page.set_viewport_size({"width": PHONE, "height": 800})
+    page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    page.wait_for_function(f"{MAP}.querySelector('svg').clientWidth < {PHONE}")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
     assert complaints == []
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
     page.close()
 
 
-@pytest.mark.parametrize("width", [LAPTOP, PHONE])
-def test_the_report_draws_every_figure_offline(browser, tmp_path, width):
-    result = covey.cluster(EXAMPLE, compare="churned")
-    with opened(browser, result.save(tmp_path)[1], width) as page:
-        assert page.locator(".plot").count() == 7
-        assert page.locator("article h3 span:last-child").all_inner_texts() == [
-            cluster.name for cluster in result.clusters
-        ]
+def on_the_map(page):
+    """The label and the position of each row that is drawn, by its number."""
+    traces = page.evaluate(f"{MAP}.data.filter(trace => 'meta' in trace)")
+    return {
+        row: (trace["meta"], x)
+        for trace in traces
+        for row, x in zip(trace["customdata"], trace["x"], strict=True)
+    }
+
+
+def test_the_answer_comes_first_and_every_figure_is_a_method(browser, result, tmp_path):
+    with opened(browser, result, tmp_path) as page:
+        assert f"{len(result.clusters)} {result.verdict} clusters" in page.inner_text("h1")
+        assert page.locator("article h3 bdi").all_inner_texts() == [c.name for c in result.clusters]
+        assert "holds sample rows" in page.inner_text("footer")
+        figures = page.eval_on_selector_all("figure", "figures => figures.map(one => one.id)")
+        assert figures == "gaps stability silhouettes dendrogram scores elbow silhouette_by_k".split()
+        for name in figures:
+            drawn = page.evaluate(f"document.querySelector('#{name} .plot').data.at(-1).y")
+            assert list(getattr(result.plot, name)().data[-1].y) == drawn
+            assert page.inner_text(f"#{name} figcaption p").endswith(".")
+
+
+def test_the_map_switches_to_a_runner_up_that_its_command_selects(
+    browser, result, tmp_path, monkeypatch
+):
+    with opened(browser, result, tmp_path / "chosen") as page:
+        chosen = on_the_map(page)
+        assert [chosen[row + 2][0] for row in range(2000)] == result.labels.tolist()
+        page.click("text=Best separated")
+        assert page.is_visible("text=This view flatters")
+        flattering = on_the_map(page)
+        assert [x for _, x in flattering.values()] != [x for _, x in chosen.values()]
+        page.check("[name=answer][value='1']")
+        shown, line = on_the_map(page), page.inner_text("aside pre:visible")
+    monkeypatch.chdir(EXAMPLE.parent)
+    with pytest.raises(SystemExit):
+        main([*shlex.split(line)[1:], "-o", str(tmp_path / "other")])
+    selected = pl.read_csv(tmp_path / "other" / "labelled.csv")["cluster"]
+    labels = [shown[row + 2][0] for row in range(2000)]
+    assert adjusted_rand_score(labels, selected) > max(0.95, adjusted_rand_score(labels, result.labels))
+
+
+def test_printing_unfolds_the_cards_and_fits_the_figures_to_the_paper(browser, result, tmp_path):
+    with opened(browser, result, tmp_path) as page:
+        page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        assert page.locator("article details[open]").count() == len(result.clusters)
+        assert page.evaluate(f"{MAP}.querySelector('svg').clientWidth") == PAPER
+        page.evaluate("dispatchEvent(new Event('afterprint'))")
+        assert page.locator("details[open]").count() == 0
 
 
 @pytest.mark.parametrize("k", [1, 3])
 def test_the_smallest_table_has_a_report(browser, tmp_path, k):
-    with opened(browser, covey.cluster({"x": [0, 1.5, 10]}, k=k).save(tmp_path)[1]) as page:
+    with opened(browser, covey.cluster({"x": [0, 1.5, 10]}, k=k), tmp_path) as page:
         assert page.locator("article").count() == k
+
+
+def test_density_adds_its_curve_and_its_noise(browser, tmp_path):
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(size=(200, 2)), rng.normal(12, 1, (200, 2)), [[-30, 40], [40, -30]]])
+    with opened(browser, covey.cluster(X, algorithm="dbscan"), tmp_path) as page:
+        assert "eps" in page.inner_text("#k_distances")
+        assert "Fits no cluster" in page.inner_text(".legend")
+        assert on_the_map(page)[401][0] == -1
+
+
+def test_a_continuum_has_slices_and_no_clusters(browser, tmp_path):
+    result = covey.cluster(np.random.default_rng(0).random((400, 3)))
+    with opened(browser, result, tmp_path) as page:
+        assert page.inner_text("h1").startswith("No natural groups found")
+        parts = "header, article, #differences, #map > p, figure, #choice h2"
+        assert "cluster" not in " ".join(page.locator(parts).all_inner_texts()).lower()
 
 
 def test_markup_stays_text(browser, tmp_path):
@@ -65,22 +138,39 @@ def test_markup_stays_text(browser, tmp_path):
         column: halves * 10 + np.arange(40) % 7 / 4,
         "kind": np.where(halves, level, "<i>plain</i>"),
         "<u>known": np.where(halves, known, "other"),
+        "name": [f"<!--<s>{row}/* plotly */" for row in range(40)],
     }
     pl.DataFrame(frame).write_csv(path := tmp_path / "<s>name.csv")
-    result = covey.cluster(path, k=2, compare="<u>known")
+    result = covey.cluster(path, k=2, compare="<u>known", row_label="name")
     assert "<img" not in result._repr_html_()
-    with opened(browser, result.save(tmp_path / "out")[1]) as page:
-        assert page.locator("main :is(img, a, s, u, i)").count() == 0
-        assert page.locator(".source").inner_text() == path.name
-        assert {column, known} <= set(page.locator(".ytick").all_text_contents())
-        page.evaluate(
-            "Plotly.Fx.hover(document.querySelectorAll('.plot')[1], "
-            "[{curveNumber: 0, pointNumber: 0}])"
-        )
-        assert column in page.locator(".hovertext").text_content()
+    with opened(browser, result, tmp_path / "out") as page:
+        assert page.locator("main :is(img, a:not([href^='#']), s, u, i:not(:empty))").count() == 0
+        assert page.inner_text(".source") == path.name
+        assert {column, known} <= set(page.locator(".shaded th").all_inner_texts())
+        assert page.text_content("#map .xtitle") == column
+        page.evaluate(f"Plotly.Fx.hover({MAP}, [{{curveNumber: 0, pointNumber: 0}}])")
+        assert all(text in page.text_content(".hovertext") for text in (column, "<!--<s>"))
 
 
-def test_the_report_stays_small_with_many_rows_columns_and_clusters(tmp_path):
-    X = np.random.default_rng(0).normal(size=(25_000, 24))
-    frame = pl.DataFrame(X, schema=[f"{'long name ' * 20}{i}" for i in range(24)])
-    assert covey.cluster(frame, k=150).save(tmp_path)[1].stat().st_size < 8_000_000
+def test_without_rows_no_file_holds_a_rows_values(browser, tmp_path):
+    X = np.random.default_rng(0).normal(size=(200, 2)) + 9 * (np.arange(200) % 2)[:, None]
+    X = np.vstack([X, [[77.5, -88.25]]]).round(7)
+    frame = {"a": X[:, 0], "b": X[:, 1], "who": [f"person{row}x" for row in range(201)]}
+    result = covey.cluster(frame, k=3, algorithm="kmeans", rows=False, row_label="who")
+    with opened(browser, result, tmp_path) as page:
+        assert on_the_map(page) == {}
+        assert page.locator("#map .js-fill").count() >= 2
+        written = page.inner_html("main") + json.dumps(result.summary())
+    assert not [word for word in ("person", "Row ", "77.5", "88.2") if word in written]
+    # A quartile may fall on a row.
+    assert sum(str(value) in written for value in X.ravel().tolist()) <= 6
+
+
+def test_the_report_stays_small_with_many_rows_clusters_and_long_names(tmp_path):
+    X = np.random.default_rng(0).normal(size=(6_000, 12))
+    frame = pl.DataFrame(X, schema=[f"{i}{'<長い名前>' * 40}" for i in range(12)])
+    frame = frame.with_columns(who=pl.Series([f"{row}{'<&>' * 40}" for row in range(6_000)]))
+    summary = covey.cluster(frame, k=150, algorithm="kmeans", row_label="who")._findings.summary
+    warned = replace(summary, warnings=("<" * 5_000,) * 1_000)
+    write_report(warned, path := tmp_path / "report.html")
+    assert path.stat().st_size < 8_000_000
