@@ -12,6 +12,10 @@ ClusterCounts = int | range | tuple[int, int] | None
 # More segments than this are rarely acted on, and a winner here raises a warning to look further.
 USUAL_MOST_CLUSTERS = 12
 
+# Each algorithm tries these, and any number up to the limit at which its hierarchy has a wide gap.
+_USUAL_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15)
+MOST_UNASKED = 150
+
 # The sample keeps several rows for each cluster, and the report stays small, up to here.
 MOST_CLUSTERS = 500
 
@@ -92,3 +96,10 @@ def _as_range(k: int | range | tuple[int, int]) -> range:
 
 def _is_whole(value: object) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def usual_counts(rows: int, distinct: int) -> tuple[list[int], int]:
+    """The numbers of clusters that are always tried, and the most that the data may suggest."""
+    afforded = max(2, rows // _ROWS_PER_CLUSTER, min(rows // 2, _MOST_PAIRS))
+    most = min(afforded, distinct, MOST_UNASKED)
+    return [k for k in _USUAL_COUNTS if k <= most], most

@@ -22,6 +22,7 @@ from covey.workflow.prepare.roles import Finding, examine
 from covey.workflow.prepare.scaling import fit_levels, fit_number, fit_shared_unit
 from covey.workflow.prepare.selection import is_described, leave_out
 from covey.workflow.prepare.survey import LevelSurvey, NumberSurvey, Survey
+from covey.workflow.prepare.variants import USUAL, Scaling, other_scalings
 from covey.workflow.prepare.weights import weigh
 
 FEWEST_ROWS = 3
@@ -34,7 +35,6 @@ _SAMPLE_VALUES = 8_000_000
 _DRAWN_COLUMNS = 3
 
 
-@serial_products()
 def prepare(table: Table, options: PrepareOptions | None = None) -> Preparation:
     """Give each column a role, and fit the steps that turn the used ones into a matrix.
 
@@ -43,6 +43,14 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Preparation:
     >>> [(column.name, column.role, column.used) for column in prepare(open_table(rows)).columns]
     [('id', 'identifier', False), ('age', 'number', True), ('city', 'category', True)]
     """
+    return preparations(table, options, varied=False)[USUAL]
+
+
+@serial_products()
+def preparations(
+    table: Table, options: PrepareOptions | None = None, *, varied: bool = True
+) -> dict[str, Preparation]:
+    """The usual preparation, and others of the same columns unless the user fixed the scale."""
     wishes = check_options(options or PrepareOptions(), table)
     if table.rows < FEWEST_ROWS:
         raise CoveyError(
@@ -51,33 +59,43 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Preparation:
         )
     examined = map_threads(examine, table.columns, table, wishes)
     findings = dict(zip(table.columns, examined, strict=True))
-    said = leave_out(findings, table, wishes)
-    used = [found.survey for name, found in findings.items() if found.survey and name not in said]
+    left_out = leave_out(findings, table, wishes)
+    used = [one.survey for name, one in findings.items() if one.survey and name not in left_out]
     surveys, sample = _in_canonical_order(used, table.whole)
 
-    encodings = _fit_encodings(surveys, findings, table, wishes)
-    for name, encoding in encodings.items():
-        said[name] = reasons.describe_treatment(findings[name], encoding, table.rows)
-    for name, (weight, remark) in _fit_weights(sample, encodings, table, wishes).items():
-        encodings[name] = replace(encodings[name], weight=weight)
-        said[name] += remark
-    donors, components = _fit_jointly(sample, list(encodings.values()), wishes.scale)
+    usual = _fit_encodings(surveys, findings, table, wishes)
+    weights = _fit_weights(sample, usual, table, wishes)
+    scalings = {USUAL: Scaling(wishes.scale, usual, weights)}
+    if varied and wishes.scale == "auto":
+        scalings |= other_scalings(scalings[USUAL], surveys, wishes)
 
     unreadable = (reasons.warn_of_unreadable(survey.parsing, table) for survey in used)
-    unused = (found for name, found in findings.items() if name not in encodings)
-    return Preparation(
-        columns=tuple(
-            Column(name, found.role, name in encodings, said[name], table.rows - found.filled)
-            for name, found in findings.items()
-        ),
-        warnings=tuple(filter(None, [reasons.warn_of_repeats(findings), *unreadable])),
-        compare=wishes.compare,
-        scale=wishes.scale,
-        encodings=tuple(encodings.values()),
-        described=tuple(found.parsing for found in unused if is_described(found, table, wishes)),
-        donors=tuple(map(tuple, donors.tolist())),
-        components=tuple(map(tuple, components.tolist())),
-    )
+    warnings = tuple(filter(None, [reasons.warn_of_repeats(findings), *unreadable]))
+    unused = (found for name, found in findings.items() if name not in usual)
+    described = tuple(found.parsing for found in unused if is_described(found, table, wishes))
+
+    def fitted(scaling: Scaling) -> Preparation:
+        said, encodings = dict(left_out), []
+        for name, encoding in scaling.encodings.items():
+            weight, remark = scaling.weights.get(name, (1.0, ""))
+            said[name] = reasons.describe_treatment(findings[name], encoding, table.rows) + remark
+            encodings.append(replace(encoding, weight=weight))
+        donors, components = _fit_jointly(sample, encodings, scaling.scale)
+        return Preparation(
+            columns=tuple(
+                Column(name, found.role, name in usual, said[name], table.rows - found.filled)
+                for name, found in findings.items()
+            ),
+            warnings=warnings,
+            compare=wishes.compare,
+            scale=scaling.scale,
+            encodings=tuple(encodings),
+            described=described,
+            donors=tuple(map(tuple, donors.tolist())),
+            components=tuple(map(tuple, components.tolist())),
+        )
+
+    return dict(zip(scalings, map_threads(fitted, list(scalings.values())), strict=True))
 
 
 def _in_canonical_order(surveys: list[Survey], batch: Batch) -> tuple[dict[str, Survey], Batch]:

@@ -1,35 +1,90 @@
-"""Each algorithm proposes partitions of a sample."""
+"""Every algorithm proposes partitions of the sample, in the views that suit it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
+from typing import NamedTuple
 
-from covey.errors import CoveyError
-from covey.runtime.gate import Floats
-from covey.workflow.propose.candidate import Candidate
+import numpy as np
+
+from covey.algorithms.genie import spread_along
+from covey.algorithms.graph import dense
+from covey.runtime.progress import announce
+from covey.runtime.threads import map_threads
+from covey.workflow.prepare.variants import EQUAL, NUMBERS, RANGES, USUAL
+from covey.workflow.propose.candidate import Brief, Candidate, Method
+from covey.workflow.propose.compact import propose_kmeans, propose_ward
+from covey.workflow.propose.connected import propose_communities, propose_genie, propose_peaks
 from covey.workflow.propose.density import propose_dbscan, propose_hdbscan
-from covey.workflow.propose.kmeans import propose_kmeans
-from covey.workflow.propose.mixture import propose_mixtures
-from covey.workflow.propose.ward import propose_ward
-from covey.workflow.search import Search
+from covey.workflow.propose.mixture import propose_classes, propose_full, propose_tied
+from covey.workflow.sample import Sample
+from covey.workflow.summary import NOISE
+from covey.workflow.views import LOCAL, SOFTENED
 
-__all__ = ["PROPOSERS", "Candidate", "proposers_for"]
+__all__ = ["PLAN", "Brief", "Candidate", "Offer", "propose"]
 
-# From the sample, the values of k to try, and the rest of the search.
-Proposer = Callable[[Floats, Sequence[int], Search], Iterable[Candidate]]
-
-PROPOSERS: dict[str, Proposer] = {
-    "kmeans": propose_kmeans,
-    "gmm": propose_mixtures,
-    "dbscan": propose_dbscan,
-    "hdbscan": propose_hdbscan,
-    "ward": propose_ward,
-}
+# A cluster is a scrap if it has less than this share of the rows, and of an even share as well.
+_SCRAP_SHARE, _SCRAP_OF_EVEN = 0.005, 0.2
+_FEWEST_ROWS = 3
 
 
-def proposers_for(algorithm: str) -> list[Proposer]:
-    """The proposer of that name, or those that "auto" tries."""
-    if algorithm == "auto":
-        return [propose_kmeans]
-    if not isinstance(algorithm, str) or algorithm not in PROPOSERS:
-        names = ", ".join(["auto", *PROPOSERS])
-        raise CoveyError(f'There is no algorithm "{algorithm}". Choose one of: {names}.')
-    return [PROPOSERS[algorithm]]
+class Step(NamedTuple):
+    algorithm: str
+    method: Method
+    views: tuple[str, ...]
+
+
+class Offer(NamedTuple):
+    """A candidate, and the step that made it."""
+
+    step: Step
+    candidate: Candidate
+
+
+# Where several algorithms find the same partition, the first here is said to have found it.
+PLAN = (
+    Step("kmeans", propose_kmeans, (USUAL, RANGES, NUMBERS, EQUAL, SOFTENED, LOCAL)),
+    Step("gmm", propose_tied, (USUAL, NUMBERS, LOCAL)),
+    Step("gmm", propose_full, (USUAL, NUMBERS, EQUAL)),
+    Step("classes", propose_classes, (USUAL,)),
+    Step("hdbscan", propose_hdbscan, (USUAL,)),
+    Step("dbscan", propose_dbscan, (USUAL,)),
+    Step("ward", propose_ward, (USUAL,)),
+    Step("peaks", partial(propose_peaks, 1), (USUAL,)),
+    Step("peaks", partial(propose_peaks, 8), (USUAL, LOCAL)),
+    Step("louvain", partial(propose_communities, 1.0), (USUAL, RANGES, LOCAL)),
+    Step("louvain", partial(propose_communities, 0.0), (USUAL,)),
+    Step("genie", partial(propose_genie, 0.2), (USUAL,)),
+    Step("genie", partial(propose_genie, 0.5), (USUAL, LOCAL)),
+)
+
+
+def propose(
+    sample: Sample, brief: Brief, algorithms: Collection[str] | None = None, *, tidy: bool
+) -> list[Offer]:
+    """The candidates of these algorithms, or of all. If `tidy`, scraps join their neighbours."""
+    steps = [step for step in PLAN if algorithms is None or step.algorithm in algorithms]
+
+    def in_view(name: str) -> list[Offer]:
+        offers = []
+        for step in steps:
+            if name in step.views:
+                announce("Trying algorithms")
+                found = step.method(sample.views[name], brief)
+                offers += [Offer(step, _tidied(one, sample, tidy)) for one in found]
+        return offers
+
+    offers = [offer for found in map_threads(in_view, list(sample.views)) for offer in found]
+    return sorted(offers, key=lambda offer: PLAN.index(offer.step))
+
+
+def _tidied(candidate: Candidate, sample: Sample, absorb: bool) -> Candidate:
+    """Equal rows get equal labels. A candidate that changes loses its algorithm's own rule."""
+    labels, n = candidate.labels, len(sample.twins)
+    sizes = np.bincount(labels)
+    least = max(min(_FEWEST_ROWS, n // 8), n * min(_SCRAP_SHARE, _SCRAP_OF_EVEN / len(sizes)))
+    if absorb and sizes.min() < least <= sizes.max():
+        labels = spread_along(sample.usual.spanning, np.where(sizes[labels] < least, NOISE, labels))
+    labels = labels[sample.twins]
+    if np.array_equal(labels, candidate.labels):
+        return candidate
+    return candidate._replace(labels=dense(labels), centres=None, mixture=None)

@@ -1,27 +1,60 @@
-"""What every algorithm offers to the choice."""
+"""What every algorithm is asked for, and what it offers to the choice."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from covey.algorithms.gaussians import Mixture
+from covey.algorithms.latent_classes import Design
 from covey.runtime.gate import Floats, Integers
-from covey.workflow.projection import Projection
+from covey.workflow.views import View
+
+# A hierarchy is also cut at this many of its widest gaps.
+_NATURAL_CUTS = 3
 
 
 class Candidate(NamedTuple):
-    """A partition of the sample, with labels from 0 that are all in use, and -1 for noise.
+    """A label for every row of the sample, from 0 and all in use.
 
-    `finish` is called on the winner alone. It may read all the rows, and returns the assigner
-    that labels them. `parameters` are the settings other than k that the algorithm was run with.
+    `noise` marks the rows that a density method itself left out, and `centres` or a `mixture` is
+    the algorithm's own rule in `view`. `parameters` are its settings other than k.
     """
 
     algorithm: str
+    view: View
     labels: Integers
-    projection: Projection | None = None
+    parameters: Mapping[str, float] = {}
     centres: Floats | None = None
     mixture: Mixture | None = None
-    parameters: Mapping[str, float] = {}
+    noise: NDArray[np.bool_] | None = None
 
     @property
     def k(self) -> int:
         return int(self.labels.max()) + 1
+
+
+class Brief(NamedTuple):
+    """Try each of `counts`, and any number of clusters up to `most` that the data suggests.
+
+    `design` holds the columns as they were before scaling, where that is known.
+    """
+
+    counts: Sequence[int]
+    most: int
+    seed: int
+    design: Design | None = None
+
+    def with_natural(self, costs: Floats) -> list[int]:
+        """The counts, and those at which a hierarchy's merges next cost much more than the last."""
+        last = np.maximum.accumulate(costs)[::-1][: self.most].clip(1e-300)
+        counts = np.arange(2, len(last) + 1)
+        # Ratios near the root are large by chance, and the counts cover those anyway.
+        leaps = np.log(last[:-1] / last[1:]) * np.sqrt(counts) * (counts > max(self.counts) // 2)
+        widest = np.argsort(-leaps, kind="stable")[:_NATURAL_CUTS]
+        wanted = {*self.counts, *counts[widest[leaps[widest] > 0]].tolist()}
+        return sorted(k for k in wanted if k <= len(costs) + 1)
+
+
+Method = Callable[[View, Brief], Iterable[Candidate]]

@@ -1,0 +1,1 @@
+"""Trains the ranker that chooses among candidates, on generated problems alone."""
