@@ -133,7 +133,9 @@ def _rings(rng, n, d):
 
 def _classes(rng, n, d):
     labels, usual = rng.integers(3, size=n), rng.integers(4, size=(3, 12))
-    return _worded(np.where(rng.random((n, 12)) < 0.7, usual[labels], rng.integers(4, size=(n, 12)))), labels
+    return _worded(
+        np.where(rng.random((n, 12)) < 0.7, usual[labels], rng.integers(4, size=(n, 12)))
+    ), labels
 
 
 def _raters(rng, n, d):

@@ -123,7 +123,9 @@ def _scattered(rng: np.random.Generator, n: int, d: int) -> list[np.ndarray]:
     scales[::-1].sort()
     width, upright = np.exp(rng.uniform(np.log(0.03), np.log(0.25))), rng.choice([0, 1])
     groups, gap = [], np.exp(rng.uniform(np.log(1.0), np.log(5)))
-    for kind, scale, m in zip(kinds, scales, _sizes(rng, n, scales ** rng.choice([0, 1, 2])), strict=True):
+    for kind, scale, m in zip(
+        kinds, scales, _sizes(rng, n, scales ** rng.choice([0, 1, 2])), strict=True
+    ):
         if kind == 0:
             points = _along(rng, _path(rng, d), m, width, soft)
         else:
@@ -137,7 +139,13 @@ def _scattered(rng: np.random.Generator, n: int, d: int) -> list[np.ndarray]:
             theirs = np.median(tree.query(rng.choice(placed, 100), 5)[0][:, -1])
             needed, start = gap * max(own, theirs), rng.normal(size=d) * 0.2 + placed.mean(axis=0)
             ways, reach = _ball(rng, 4, d, 1.0), 0.0
-            while not (free := [w for w in ways if np.quantile(tree.query(probe + start + reach * w)[0], 0.005) > needed]):
+            while not (
+                free := [
+                    w
+                    for w in ways
+                    if np.quantile(tree.query(probe + start + reach * w)[0], 0.005) > needed
+                ]
+            ):
                 reach += max(needed / 2, 0.05)
             points += start + reach * free[0]
         groups.append(points)
@@ -167,7 +175,9 @@ def _nested(rng: np.random.Generator, n: int, d: int) -> list[np.ndarray]:
     square, opening = rng.random() < 0.15, rng.choice([0, 0, 0, rng.uniform(0.1, 0.4)])
     groups = []
     for radius, m in zip(radii, sizes, strict=False):
-        angles = 2 * np.pi * (1 - opening) * (np.arange(m) / m if rng.random() < 0.3 else rng.random(m))
+        angles = (
+            2 * np.pi * (1 - opening) * (np.arange(m) / m if rng.random() < 0.3 else rng.random(m))
+        )
         rim = np.column_stack([np.cos(angles), np.sin(angles)]) if d == 2 else _ball(rng, m, d, 1.0)
         rim /= np.abs(rim).max(axis=1, keepdims=True) if square else 1
         groups.append(radius * rim + width * rng.normal(size=(m, d)))
@@ -183,7 +193,11 @@ def _parallel(rng: np.random.Generator, n: int, d: int) -> list[np.ndarray]:
     """Copies of one curve: stripes, waves, interlocking arcs, chain links or a spiral's arms."""
     k, t = int(min(rng.choice([2, 2, 3, 3, 4, 5, 7]), max(2, n // 70))), np.linspace(0, 1, 200)
     kind, width = rng.integers(4), rng.uniform(0.03, 0.33)
-    length, wave, turns = rng.uniform(3, 14), rng.choice([0, rng.uniform(0.3, 1.2)]), rng.uniform(0.6, 2)
+    length, wave, turns = (
+        rng.uniform(3, 14),
+        rng.choice([0, rng.uniform(0.3, 1.2)]),
+        rng.uniform(0.6, 2),
+    )
     paths = []
     for i in range(k):
         if kind == 0:
@@ -209,19 +223,31 @@ def _touching(rng: np.random.Generator, n: int, d: int) -> list[np.ndarray]:
     if kind == 0:
         sizes = _sizes(rng, n, np.ones(k))
         cores = [_ball(rng, 1, d, 1.0) * 1.2 * (k > 2) for _ in sizes]
-        groups = [c + rng.normal(size=(m, d)) * rng.uniform(0.06, 0.2) for c, m in zip(cores, sizes, strict=True)]
-        groups[0] = rng.normal(size=(sizes[0], d)) * 1.2 if rng.random() < 0.5 else 2.2 * _solid(rng, sizes[0], d)
+        groups = [
+            c + rng.normal(size=(m, d)) * rng.uniform(0.06, 0.2)
+            for c, m in zip(cores, sizes, strict=True)
+        ]
+        groups[0] = (
+            rng.normal(size=(sizes[0], d)) * 1.2
+            if rng.random() < 0.5
+            else 2.2 * _solid(rng, sizes[0], d)
+        )
         return groups
     sizes = _sizes(rng, n, np.ones(k))
     if kind == 1:
         thin, spread = np.append(1, np.full(d - 1, rng.uniform(0.03, 0.12))), rng.uniform(0, 1.5)
-        return [(rng.normal(size=(m, d)) * thin) @ _turn(rng, d) + spread * rng.normal(size=d) for m in sizes]
+        return [
+            (rng.normal(size=(m, d)) * thin) @ _turn(rng, d) + spread * rng.normal(size=d)
+            for m in sizes
+        ]
     radii, centre, groups = np.exp(rng.choice([0, 0.35]) * rng.normal(size=k)), np.zeros(d), []
     way, sizes = np.eye(d)[0], _sizes(rng, n, radii**d)
     for radius, m in zip(radii, sizes, strict=True):
         body = _ball(rng, m, d)
         if kind == 2:
-            body *= np.linalg.norm(body, axis=1, keepdims=True) / np.abs(body).sum(axis=1, keepdims=True)
+            body *= np.linalg.norm(body, axis=1, keepdims=True) / np.abs(body).sum(
+                axis=1, keepdims=True
+            )
         centre = centre + way * radius * rng.uniform(0.97, 1.1)
         groups.append(centre + radius * body)
         way = np.eye(d)[rng.integers(d)]

@@ -93,7 +93,10 @@ def _latent(rng: np.random.Generator, labels: np.ndarray, k: int, d: int, coarse
     turn = np.linalg.qr(rng.normal(size=(hidden, hidden)))[0]
     stretch = np.exp(rng.uniform(0, 0.8) * rng.normal(size=hidden))
     X = Z @ (turn * stretch @ turn.T if rng.random() < 0.6 else np.eye(hidden)) @ mixing
-    within = (X - np.array([X[labels == g].sum(0) / max(1, (labels == g).sum()) for g in range(k)])[labels]).std(0)
+    within = (
+        X
+        - np.array([X[labels == g].sum(0) / max(1, (labels == g).sum()) for g in range(k)])[labels]
+    ).std(0)
     if hidden < d:
         X += within * _log_uniform(rng, 0.05, 1.0) * rng.normal(size=X.shape)
     if rng.random() < 0.3:
@@ -114,7 +117,9 @@ def _observed(rng: np.random.Generator, X: np.ndarray, kind: str) -> list[np.nda
     skewed, rounded, floored = (rng.random() * (rng.random() < p) for p in (0.55, 0.35, 0.2))
     two_valued, steps = rng.choice([0.3, 0.6, 1.0]), rng.choice([4, 5, 7, 10])
     if kind != "categorical" and rng.random() < 0.2:
-        stray = rng.random(X.shape if rng.random() < 0.5 else (n, 1)) < _log_uniform(rng, 1e-3, 0.02)
+        stray = rng.random(X.shape if rng.random() < 0.5 else (n, 1)) < _log_uniform(
+            rng, 1e-3, 0.02
+        )
         X = X + stray * rng.normal(size=X.shape) * rng.uniform(2, 5)
     columns = []
     for x in X.T:

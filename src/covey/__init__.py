@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from covey.api.result import Result
     from covey.api.run import cluster
     from covey.estimators.agglomerative import AgglomerativeClustering
+    from covey.estimators.autocluster import AutoCluster
     from covey.estimators.dbscan import DBSCAN
     from covey.estimators.hdbscan import HDBSCAN
     from covey.estimators.kmeans import KMeans
@@ -23,6 +24,7 @@ __all__ = [
     "DBSCAN",
     "HDBSCAN",
     "AgglomerativeClustering",
+    "AutoCluster",
     "CoveyError",
     "GaussianMixture",
     "KMeans",
@@ -37,6 +39,7 @@ __all__ = [
 # Each name is imported on first use: scikit-learn, Numba and Polars take up to a second each.
 _HOMES = {
     "AgglomerativeClustering": "covey.estimators.agglomerative",
+    "AutoCluster": "covey.estimators.autocluster",
     "DBSCAN": "covey.estimators.dbscan",
     "GaussianMixture": "covey.estimators.mixture",
     "HDBSCAN": "covey.estimators.hdbscan",

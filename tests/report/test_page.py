@@ -72,7 +72,15 @@ def test_the_answer_comes_first_and_every_figure_is_a_method(browser, result, tm
         assert page.locator("article h3 bdi").all_inner_texts() == [c.name for c in result.clusters]
         assert "holds sample rows" in page.inner_text("footer")
         figures = page.eval_on_selector_all("figure", "figures => figures.map(one => one.id)")
-        assert figures == "gaps stability silhouettes dendrogram scores elbow silhouette_by_k".split()
+        assert figures == [
+            "gaps",
+            "stability",
+            "silhouettes",
+            "dendrogram",
+            "scores",
+            "elbow",
+            "silhouette_by_k",
+        ]
         for name in figures:
             drawn = page.evaluate(f"document.querySelector('#{name} .plot').data.at(-1).y")
             assert list(getattr(result.plot, name)().data[-1].y) == drawn
@@ -96,7 +104,9 @@ def test_the_map_switches_to_a_runner_up_that_its_command_selects(
         main([*shlex.split(line)[1:], "-o", str(tmp_path / "other")])
     selected = pl.read_csv(tmp_path / "other" / "labelled.csv")["cluster"]
     labels = [shown[row + 2][0] for row in range(2000)]
-    assert adjusted_rand_score(labels, selected) > max(0.95, adjusted_rand_score(labels, result.labels))
+    assert adjusted_rand_score(labels, selected) > max(
+        0.95, adjusted_rand_score(labels, result.labels)
+    )
 
 
 def test_printing_unfolds_the_cards_and_fits_the_figures_to_the_paper(browser, result, tmp_path):

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from covey import __version__
+from covey.cli.assign import assign
+from covey.cli.export import export
 from covey.cli.run import run
 from covey.errors import CoveyError
 
@@ -39,7 +41,7 @@ def covey(
     """Find the groups in a table, and say what they are."""
 
 
-for command in (run,):
+for command in (run, assign, export):
     app.command(no_args_is_help=True)(command)
 
 

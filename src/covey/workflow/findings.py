@@ -16,7 +16,7 @@ from covey.workflow.grouping import Grouping
 from covey.workflow.partition import Partition
 from covey.workflow.prepare.order import Places
 from covey.workflow.request import Request
-from covey.workflow.succession import succession_of
+from covey.workflow.succession import inherit, succession_of
 from covey.workflow.summary import NOISE, Summary
 from covey.workflow.summary.changes import Change
 from covey.workflow.summary.choice import Choice
@@ -38,7 +38,7 @@ def grouping_of(
     table: Table, partition: Partition, labels: Integers, shuffled: Places, request: Request
 ) -> tuple[Grouping, tuple[Change, ...]]:
     """The labelled table, numbered after the previous model if there is one, and what changed."""
-    ids, names, changes = succession_of(request.previous, table, labels)
+    ids, names, changes = succession_of(request.previous, table, labels, shuffled)
     view = partition.preparation, partition.projection
     showing = request.shows_rows, request.label_column(table)
     grouping = Grouping(table, *view, labels, ids, names, shuffled, request.search.seed, *showing)
@@ -84,5 +84,5 @@ def conclude(
     )
     # Noise, being -1, indexes the last entry.
     ids = np.array([*grouping.ids, NOISE], np.int32)[grouping.labels]
-    segmentation = segmentation.described(grouping, description.clusters)
+    segmentation = inherit(segmentation.described(grouping, description.clusters), request.previous)
     return Findings(grouping, segmentation, replace(assignment, labels=ids), summary, mapped)

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from covey.algorithms.centres import nearest_centre
 from covey.algorithms.kmeans import kmeans
 from covey.runtime.gate import Floats, Integers
-from covey.algorithms.centres import nearest_centre
 from covey.table.source import Table
 from covey.workflow.prepare import Preparation
-from covey.workflow.rows import PreparedRows
 from covey.workflow.prepare.order import Places
+from covey.workflow.rows import PreparedRows
 from covey.workflow.search import Search
 
 # The sample is outlined by this many centres, from which every row's distance is measured.

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import Protocol
 
 import numpy as np
 
@@ -9,8 +10,21 @@ from covey.errors import CoveyError
 
 ClusterCounts = int | range | tuple[int, int] | None
 
-# More segments than this are rarely acted on, and a winner here raises a warning to look further.
-USUAL_MOST_CLUSTERS = 12
+ALGORITHMS = {
+    "kmeans": "k-means",
+    "gmm": "a Gaussian mixture",
+    "classes": "latent classes",
+    "ward": "Ward's method",
+    "louvain": "graph communities",
+    "peaks": "density peaks",
+    "genie": "Genie linkage",
+    "hdbscan": "HDBSCAN",
+    "dbscan": "DBSCAN",
+}
+DENSITY = ("dbscan", "hdbscan")
+
+# A wider range of k is tried in this many steps, and wherever a hierarchy has a wide gap.
+_MOST_COUNTS = 16
 
 # Each algorithm tries these, and any number up to the limit at which its hierarchy has a wide gap.
 _USUAL_COUNTS = (2, 3, 4, 5, 6, 7, 8, 10, 12, 15)
@@ -26,6 +40,14 @@ _ROWS_PER_CLUSTER = 8
 _MOST_PAIRS = 4
 
 
+class Proposed(Protocol):
+    @property
+    def algorithm(self) -> str: ...
+
+    @property
+    def k(self) -> int: ...
+
+
 @dataclass(frozen=True)
 class Search:
     """`asked` holds the numbers of clusters that the user gave, and is None if they gave none."""
@@ -37,20 +59,28 @@ class Search:
     noise: str = "auto"
 
     @property
-    def most_clusters(self) -> int:
-        return self.asked[-1] if self.asked else USUAL_MOST_CLUSTERS
+    def keeps_noise(self) -> bool:
+        """Whether the rows that a density method leaves out stay out."""
+        return self.algorithm in DENSITY and self.noise == "auto"
 
-    def cluster_counts(self, rows: int, distinct: int) -> list[int]:
-        """The values of k to try on `rows` rows, of which `distinct` differ."""
-        afforded = max(2, rows // _ROWS_PER_CLUSTER, min(rows // 2, _MOST_PAIRS))
-        wanted = self.asked or range(2, min(afforded, USUAL_MOST_CLUSTERS) + 1)
+    def admits(self, candidate: Proposed, algorithm: str) -> bool:
+        """Whether the candidate has a number of clusters that was asked for, by this algorithm."""
+        is_asked = self.asked is None or candidate.k in self.asked
+        return is_asked and algorithm in ("auto", candidate.algorithm)
+
+    def counts(self, distinct: int) -> list[int]:
+        """The values of k that must be tried, on rows of which `distinct` differ."""
+        wanted = self.asked or range(2, 3)
         if wanted[0] > distinct:
             way_out = f"Give a k of at most {distinct}" if self.asked else "Use other columns"
             raise CoveyError(
                 f"{wanted[0]} clusters need {wanted[0]} different rows, and the columns in use "
                 f"have only {distinct}. {way_out}."
             )
-        return [k for k in wanted if k <= distinct]
+        low, high = wanted[0], min(wanted[-1], distinct)
+        if high - low < _MOST_COUNTS:
+            return list(range(low, high + 1))
+        return np.unique(np.geomspace(low, high, _MOST_COUNTS).round().astype(int)).tolist()
 
     def random_state(self, *purpose: int) -> np.random.RandomState:
         """A stream of its own for each purpose, so that a wider search repeats a narrower one."""
@@ -61,6 +91,9 @@ def checked_search(
     algorithm: str, k: ClusterCounts, seed: int, eps: float | None = None, noise: str = "auto"
 ) -> Search:
     """The search that these arguments of `covey.cluster` describe."""
+    if not isinstance(algorithm, str) or algorithm not in ("auto", *ALGORITHMS):
+        names = ", ".join(f'"{name}"' for name in ("auto", *ALGORITHMS))
+        raise CoveyError(f"There is no algorithm {algorithm!r}. Give one of {names}.")
     if not _is_whole(seed) or not 0 <= seed < 2**32:
         raise CoveyError(f"seed is {seed!r}. Give a whole number from 0 to {2**32 - 1}.")
     if noise not in ("auto", "assign"):
@@ -69,7 +102,7 @@ def checked_search(
         if not isinstance(eps, Real) or not 0 < float(eps) < np.inf:
             raise CoveyError(f"eps is {eps!r}. Give a distance above 0, or leave it out.")
         algorithm, eps = "dbscan" if algorithm == "auto" else algorithm, float(eps)
-        if algorithm not in ("dbscan", "hdbscan"):
+        if algorithm not in DENSITY:
             raise CoveyError(f'eps is for dbscan and hdbscan. Leave it out for "{algorithm}".')
         if algorithm == "dbscan" and k is not None:
             raise CoveyError("With DBSCAN, eps settles the number of clusters. Give eps or k.")

@@ -1,9 +1,9 @@
 """The sample, seen in several ways. What algorithms and scores share is computed once for each."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 

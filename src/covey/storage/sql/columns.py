@@ -1,6 +1,5 @@
 """Each used column becomes a scaled number or the number of its level, and NULL if it is blank."""
 
-
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -44,7 +43,9 @@ def feature_of(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) -
         value = _scaled(_number(plan, encoding, donated), encoding)
         return Feature(plan.define(_ENCODED, "x", rounded(value) if rounds else value), None)
     is_coded = encoding.parsing.kind == "coded"
-    level = _code(_number(plan, encoding, donated), encoding) if is_coded else _level(plan, encoding)
+    level = (
+        _code(_number(plan, encoding, donated), encoding) if is_coded else _level(plan, encoding)
+    )
     points = np.array(encoding.points) * encoding.weight
     return Feature(plan.define(_ENCODED, "level", level), round_off(points) if rounds else points)
 
@@ -98,7 +99,9 @@ def _equalities(alias: str, encoding: LevelEncoding) -> list[tuple[Term, Term]]:
             if not np.isfinite(value := float(key)) or spell_number(value) != key:
                 continue
             gap = call("ABS", plus(name(alias), -value)) <= number(_LEVEL_PRECISION * abs(value))
-            branches.append((name(alias).eq(number(value)) if key.isdigit() else gap, number(place)))
+            branches.append(
+                (name(alias).eq(number(value)) if key.isdigit() else gap, number(place))
+            )
     return branches
 
 
@@ -115,7 +118,9 @@ def _level(plan: Plan, encoding: LevelEncoding) -> Term:
     branches: list[tuple[Term, Term]] = []
     for place, level in enumerate(encoding.keys):
         words = [text(level), *(text(word) for word in SYNONYMS if SYNONYMS[word] == level)]
-        branches.append((name(key).isin(*words) if words[1:] else name(key).eq(words[0]), number(place)))
+        branches.append(
+            (name(key).isin(*words) if words[1:] else name(key).eq(words[0]), number(place))
+        )
     if _equalities(key, encoding):
         # 7, 007 and 7.0 are one level.
         read = double(call("REPLACE", name(key), text(","), text(".")))

@@ -66,9 +66,14 @@ def _by_rules(segmentation: Segmentation, engine: Engine) -> Term:
     def literal(value: float | str, kind: ValueKind) -> str:
         return engine.sql(text(value)) if isinstance(value, str) else standard_literal(value, kind)
 
-    ranked = sorted(zip(segmentation.rules, segmentation.ids, strict=True), key=lambda p: -p[0].precision)
+    ranked = sorted(
+        zip(segmentation.rules, segmentation.ids, strict=True), key=lambda p: -p[0].precision
+    )
     branches = [
-        (name(conditions_sql(rule.conditions, lambda n: engine.sql(column(n)), literal)), number(id))
+        (
+            name(conditions_sql(rule.conditions, lambda n: engine.sql(column(n)), literal)),
+            number(id),
+        )
         for rule, id in ranked
         if rule.conditions
     ]

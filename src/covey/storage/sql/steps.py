@@ -100,7 +100,9 @@ class Plan:
 
         steps = []
         for step, values, _, dropped in laid:
-            steps.append(_named(step, _select([all_but(dropped), *_items(values)], source, "  "), ""))
+            steps.append(
+                _named(step, _select([all_but(dropped), *_items(values)], source, "  "), "")
+            )
             source = _cte(step)
         last = _select([all_but([*laid[-1].kept, *laid[-1].values]), *answers], source, "")
         return "WITH " + ",\n".join(steps) + "\n" + last

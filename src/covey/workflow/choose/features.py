@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Integers
 from covey.runtime.threads import map_threads
 from covey.workflow.choose.borders import Borders, Measures, borders_of
 from covey.workflow.choose.columns import Columns

@@ -55,7 +55,11 @@ def _repeated(measures: Measures, count: int) -> Measures:
 def _weighed_borders(features: Features, reality: Floats) -> Measures:
     """The pairs of rows that a partition parts wrongly, and those that it joins wrongly."""
     pool, borders, (hosts, inner) = features.pool, features.borders, features.nesting
-    ours, theirs, firsts = pool.sizes[borders.larger], pool.sizes[borders.smaller], borders.firsts[:-1]
+    ours, theirs, firsts = (
+        pool.sizes[borders.larger],
+        pool.sizes[borders.smaller],
+        borders.firsts[:-1],
+    )
     pairs, own = 2 * ours * theirs, pool.sizes**2
 
     def strongest(values: Floats) -> Floats:

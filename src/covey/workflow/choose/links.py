@@ -39,7 +39,9 @@ class Links:
 
         points = (view.points - view.points.mean(axis=0)) / np.median(graph.radii)
         peaks, squares = np.exp(-_PEAK_POWER * sparse), np.square(points).sum(axis=1)
-        sums = pool.sums(np.column_stack([graph.volumes, sparse, sparse**2, peaks, squares, points]))
+        sums = pool.sums(
+            np.column_stack([graph.volumes, sparse, sparse**2, peaks, squares, points])
+        )
         means = sums / pool.sizes[:, None]
         self._volumes, self._sparse = sums[:, 0], means[:, 1]
         self._uneven = np.sqrt((means[:, 2] - self._sparse**2).clip(0))

@@ -1,6 +1,6 @@
 """Every algorithm proposes partitions of the sample, in the views that suit it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from covey.algorithms.genie import spread_along
 from covey.algorithms.graph import dense
+from covey.runtime.gate import Integers
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads
 from covey.workflow.prepare.variants import EQUAL, NUMBERS, RANGES, USUAL
@@ -18,9 +19,9 @@ from covey.workflow.propose.density import propose_dbscan, propose_hdbscan
 from covey.workflow.propose.mixture import propose_classes, propose_full, propose_tied
 from covey.workflow.sample import Sample
 from covey.workflow.summary import NOISE
-from covey.workflow.views import LOCAL, SOFTENED
+from covey.workflow.views import LOCAL, SOFTENED, View
 
-__all__ = ["PLAN", "Brief", "Candidate", "Offer", "propose"]
+__all__ = ["PLAN", "Brief", "Candidate", "Offer", "propose", "without_scraps"]
 
 # A cluster is a scrap if it has less than this share of the rows, and of an even share as well.
 _SCRAP_SHARE, _SCRAP_OF_EVEN = 0.005, 0.2
@@ -34,10 +35,11 @@ class Step(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """A candidate, and the step that made it."""
+    """A candidate, and the step that made it. It had `cut` clusters before any were absorbed."""
 
     step: Step
     candidate: Candidate
+    cut: int
 
 
 # Where several algorithms find the same partition, the first here is said to have found it.
@@ -70,20 +72,25 @@ def propose(
             if name in step.views:
                 announce("Trying algorithms")
                 found = step.method(sample.views[name], brief)
-                offers += [Offer(step, _tidied(one, sample, tidy)) for one in found]
+                offers += [Offer(step, _tidied(one, sample, tidy), one.k) for one in found]
         return offers
 
     offers = [offer for found in map_threads(in_view, list(sample.views)) for offer in found]
     return sorted(offers, key=lambda offer: PLAN.index(offer.step))
 
 
+def without_scraps(labels: Integers, view: View) -> Integers:
+    """The labels, with the rows of tiny clusters given to the nearest others."""
+    sizes, n = np.bincount(labels), len(labels)
+    least = max(min(_FEWEST_ROWS, n // 8), n * min(_SCRAP_SHARE, _SCRAP_OF_EVEN / len(sizes)))
+    if not sizes.min() < least <= sizes.max():
+        return labels
+    return dense(spread_along(view.spanning, np.where(sizes[labels] < least, NOISE, labels)))
+
+
 def _tidied(candidate: Candidate, sample: Sample, absorb: bool) -> Candidate:
     """Equal rows get equal labels. A candidate that changes loses its algorithm's own rule."""
-    labels, n = candidate.labels, len(sample.twins)
-    sizes = np.bincount(labels)
-    least = max(min(_FEWEST_ROWS, n // 8), n * min(_SCRAP_SHARE, _SCRAP_OF_EVEN / len(sizes)))
-    if absorb and sizes.min() < least <= sizes.max():
-        labels = spread_along(sample.usual.spanning, np.where(sizes[labels] < least, NOISE, labels))
+    labels = without_scraps(candidate.labels, sample.usual) if absorb else candidate.labels
     labels = labels[sample.twins]
     if np.array_equal(labels, candidate.labels):
         return candidate

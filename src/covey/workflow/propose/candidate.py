@@ -38,13 +38,15 @@ class Candidate(NamedTuple):
 class Brief(NamedTuple):
     """Try each of `counts`, and any number of clusters up to `most` that the data suggests.
 
-    `design` holds the columns as they were before scaling, where that is known.
+    `design` holds the columns as they were before scaling, where that is known. HDBSCAN keeps
+    clusters that are within `eps` together.
     """
 
     counts: Sequence[int]
     most: int
     seed: int
     design: Design | None = None
+    eps: float = 0.0
 
     def with_natural(self, costs: Floats) -> list[int]:
         """The counts, and those at which a hierarchy's merges next cost much more than the last."""

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from covey.algorithms.hierarchy import cut, link_centroids
 from covey.algorithms.graph import dense
+from covey.algorithms.hierarchy import cut, link_centroids
 from covey.algorithms.kmeans import kmeans
 from covey.runtime.gate import Floats, Integers
 from covey.scores.dispersion import dispersion_of

@@ -36,14 +36,14 @@ def propose_dbscan(view: View, brief: Brief) -> Iterator[Candidate]:
     return _candidates("dbscan", view, brief, settings)
 
 
-def propose_hdbscan(view: View, brief: Brief, eps: float = 0.0) -> Iterator[Candidate]:
-    """Clusters have about the square root of the rows at least. Those within `eps` stay joined."""
+def propose_hdbscan(view: View, brief: Brief) -> Iterator[Candidate]:
+    """Clusters have about the square root of the rows at least."""
     least = min_samples_for(len(view.points))
     spanning, usual = view.neighbours.spanning_tree(least, 1.0), len(view.points) ** 0.5
     sizes = dict.fromkeys(max(2, round(usual * 2.0**power)) for power in _powers(brief))
     settings = (
         (
-            hdbscan(spanning, Selection(size, leaves=leaves, epsilon=eps)).labels,
+            hdbscan(spanning, Selection(size, leaves=leaves, epsilon=brief.eps)).labels,
             {"min_cluster_size": size, "min_samples": least},
         )
         for leaves in (False, True)

@@ -1,19 +1,10 @@
 """The algorithms and views, in the words that users see."""
 
 from covey.workflow.prepare.variants import EQUAL, NUMBERS, RANGES, USUAL
+from covey.workflow.search import ALGORITHMS
 from covey.workflow.views import LOCAL, SOFTENED
 
-ALGORITHMS = {
-    "kmeans": "k-means",
-    "gmm": "a Gaussian mixture",
-    "classes": "latent classes",
-    "ward": "Ward's method",
-    "louvain": "graph communities",
-    "peaks": "density peaks",
-    "genie": "Genie linkage",
-    "hdbscan": "HDBSCAN",
-    "dbscan": "DBSCAN",
-}
+__all__ = ["ALGORITHMS", "VIEWS"]
 
 VIEWS = {
     USUAL: "the prepared columns",

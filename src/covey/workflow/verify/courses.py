@@ -54,7 +54,9 @@ def along_curve(pair: Pair, fitting: Mask) -> Floats:
         squares = squared_distances(pair.numbers[members], pair.numbers[members[outline]])
         squares[outline, np.arange(len(outline))] = np.inf
         count = min(_NEAREST_ROWS, len(outline) - 1)
-        places[members] += sign * np.sqrt(np.sort(squares.astype(np.float32))[:, :count]).mean(axis=1)
+        places[members] += sign * np.sqrt(np.sort(squares.astype(np.float32))[:, :count]).mean(
+            axis=1
+        )
     return places
 
 

@@ -82,11 +82,15 @@ def crossings(
         if ridges.all():
             continue
         scores, valley, places = _cross_fitted(pair, _PLACINGS[course], random)
-        if course == "line" and scores.min() > _HOPELESS or course == "line" and scores.max() > _FALLING:
+        if (course == "line" and scores.min() > _HOPELESS) or (
+            course == "line" and scores.max() > _FALLING
+        ):
             ridges = pass_across_line(pair) >= _RIDGE_ACROSS_LINE
         first, second = ((scores > _FALLING) & ~ridges).tolist()
         counts = _histograms(pair, places)
-        last = Crossing(course, float(scores.min()), valley, bool(ridges.any()), (first, second), counts)
+        last = Crossing(
+            course, float(scores.min()), valley, bool(ridges.any()), (first, second), counts
+        )
         found.append(last)
         if last.may_be_real and last.score > _CERTAIN and valley < WELL_APART:
             break

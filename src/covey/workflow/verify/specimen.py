@@ -58,7 +58,9 @@ class Specimen(NamedTuple):
         """The median of each cluster's numbers."""
         centres = np.zeros((k, self.numbers.shape[1]))
         for label in np.unique(self.labels[self.labels != NOISE]):
-            rows = np.sort(self.numbers[np.flatnonzero(self.labels == label)[:_FEWEST_ROWS]], axis=0)
+            rows = np.sort(
+                self.numbers[np.flatnonzero(self.labels == label)[:_FEWEST_ROWS]], axis=0
+            )
             centres[label] = rows[len(rows) // 2]
         return centres
 
@@ -79,7 +81,10 @@ def specimen_of(grouping: Grouping, random: np.random.RandomState) -> Specimen:
         known = ~np.isnan(column)
         if _count_values(column) > 2:
             column[known] = untied(column[known], random)
-    numbers, levels = _reduced(_blanks_drawn(numbers, random)), np.nan_to_num(levels - _means(levels))
+    numbers, levels = (
+        _reduced(_blanks_drawn(numbers, random)),
+        np.nan_to_num(levels - _means(levels)),
+    )
     labels = _without_noise(grouping.labels[rows[kept]], np.hstack([numbers, levels]))
     return Specimen(labels, numbers, levels, np.flatnonzero(np.diff(owners, prepend=-1)))
 
@@ -141,7 +146,9 @@ def _blanks_drawn(X: Floats, random: np.random.RandomState) -> Floats:
     scores = np.where(blank, random.standard_normal(X.shape), centred / spreads.clip(1e-300))
     rows, width = X.shape
     for _ in range(_DRAWING_ROUNDS if width < rows else 0):
-        precision = np.linalg.inv(scores.T @ scores / rows + (_RIDGE + width / rows) * np.eye(width))
+        precision = np.linalg.inv(
+            scores.T @ scores / rows + (_RIDGE + width / rows) * np.eye(width)
+        )
         for column in np.flatnonzero(blank.any(axis=0)):
             gapped, own = np.flatnonzero(blank[:, column]), precision[column, column]
             scores[gapped, column] -= scores[gapped] @ precision[column] / own

@@ -44,7 +44,9 @@ def surroundings(
     sides = [np.flatnonzero(specimen.labels == label) for label in labels]
     if min(map(len, sides)) < _FEWEST_ROWS:
         return None
-    end = max(side[_ENOUGH_ROWS] if len(side) > _ENOUGH_ROWS else len(specimen.labels) for side in sides)
+    end = max(
+        side[_ENOUGH_ROWS] if len(side) > _ENOUGH_ROWS else len(specimen.labels) for side in sides
+    )
     known, X = specimen.labels[:end], specimen.numbers[:end]
     squares = _squares(X - centres[[*labels]].mean(axis=0))
     sides = [side[side < end] for side in sides]

@@ -56,9 +56,13 @@ def choose_windows(first: Floats, second: Floats, others: Floats) -> Floats | No
     if not low < high:
         return None
     near, far = (max(spread, 1e-6 * (high - low)) for spread in (near, far))
-    edges = np.unique([*(low + near * _STEPS), *(high - far * _STEPS), *(low + (high - low) * _SHARES)])
+    edges = np.unique(
+        [*(low + near * _STEPS), *(high - far * _STEPS), *(low + (high - low) * _SHARES)]
+    )
     below = np.searchsorted(np.sort(others), edges).astype(float)
-    own = [_smooth_ranks(side, edges, spread) for side, spread in zip(sides, (near, far), strict=True)]
+    own = [
+        _smooth_ranks(side, edges, spread) for side, spread in zip(sides, (near, far), strict=True)
+    ]
     below += own[0] + own[1]
     is_between = (
         (edges[:, None] < edges)

@@ -48,7 +48,9 @@ def judge(grouping: Grouping) -> Verdict:
 def _gaps(grouping: Grouping, specimen: Specimen) -> tuple[Gap, ...]:
     k, seed, tests = grouping.k, grouping.seed, len(courses_for(specimen))
     centres = specimen.centres(k)
-    found = {pair: crossings(pair, specimen, centres, seed) for pair in neighbouring_pairs(grouping)}
+    found = {
+        pair: crossings(pair, specimen, centres, seed) for pair in neighbouring_pairs(grouping)
+    }
     joined = _on_one_hill(found, k)
     best = {pair: _best(seen, joined=joined[pair]) for pair, seen in found.items()}
     chances = _adjusted(np.array([_chance(crossing, tests) for crossing in best.values()]))

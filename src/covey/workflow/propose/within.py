@@ -1,0 +1,40 @@
+"""DBSCAN at the user's `eps`. That means less in a sample, so all the rows are clustered."""
+
+import numpy as np
+
+from covey.algorithms.dbscan import dbscan, eps_from, k_distances
+from covey.algorithms.geometry import PLAIN
+from covey.algorithms.neighbours import TreeNeighbours
+from covey.errors import CoveyError
+from covey.table.source import Table
+from covey.workflow.partition import Partition
+from covey.workflow.prepare import Preparation
+from covey.workflow.prepare.order import Places
+from covey.workflow.propose.density import min_samples_for
+from covey.workflow.search import MOST_CLUSTERS
+
+# The exemplars fit a model file up to this many values.
+_MOST_VALUES = 1 << 26
+
+
+def partition_within(
+    eps: float, table: Table, preparation: Preparation, shuffled: Places
+) -> Partition:
+    """Its rows are the core rows, within `eps` of which any other row joins a cluster."""
+    if table.rows * (preparation.width + 2) > _MOST_VALUES:
+        raise CoveyError(
+            f"With eps given, the model keeps every core row, and {table.rows:,} rows of "
+            f"{preparation.width} values are too many. Leave eps out, or use covey.DBSCAN."
+        )
+    neighbours = TreeNeighbours(preparation.matrix(table.whole)[shuffled], PLAIN)
+    least = min_samples_for(table.rows)
+    fit = dbscan(neighbours, eps, least)
+    if not 0 < (k := int(fit.labels.max()) + 1) <= MOST_CLUSTERS:
+        suited = eps_from(k_distances(neighbours, least))
+        raise CoveyError(
+            f"With eps {eps:g}, DBSCAN finds {f'{k:,} clusters' if k else 'only noise'}. eps is a "
+            f"distance between prepared rows, and about {suited:.2g} suits these. "
+            'Leave it out, or set scale to "none" to give it in the columns\' own units.'
+        )
+    cores = np.flatnonzero(fit.is_core)
+    return Partition(preparation, None, shuffled[cores], fit.labels[cores], eps=eps)
