@@ -3,11 +3,10 @@
 from covey.workflow.grouping import Grouping
 from covey.workflow.partition import Rerun
 from covey.workflow.prepare import Preparation
-from covey.workflow.summary.verdict import Stability, Verdict
+from covey.workflow.summary.verdict import Stability
+from covey.workflow.verify.verdict import judge
 
-
-def judge(grouping: Grouping) -> Verdict:
-    return Verdict("continuum", "The groups have not been tested.", False, ())
+__all__ = ["cautions", "judge", "stability_of"]
 
 
 def stability_of(
