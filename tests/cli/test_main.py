@@ -9,7 +9,7 @@ import pytest
 import covey
 from covey.cli.main import main
 from covey.cli.terminal import showing_progress
-from covey.report.wording import command
+from covey.report.commands import command
 from covey.runtime.progress import announce
 from covey.workflow import stages
 

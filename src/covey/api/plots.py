@@ -31,9 +31,8 @@ class Plots:
     'age'
     """
 
-    def __init__(self, findings: Findings, mapped: Any = None) -> None:
-        self._summary: Any = findings if mapped else findings.summary
-        self._grouping: Any = None if mapped else findings.grouping
+    def __init__(self, findings: Findings) -> None:
+        self._summary, self._grouping = findings.summary, findings.grouping
         self._key = key_of(self._summary)
 
     def map(
@@ -154,10 +153,6 @@ class Plots:
 
     def _k_distances(self) -> KDistances | None:
         return self._summary.evidence.k_distances
-
-
-def plots_of(findings: Findings) -> Plots:
-    return Plots(findings)
 
 
 def _drawn(figure: Figure) -> Any:

@@ -17,7 +17,7 @@ from covey.report.style import (
     label,
     level_line,
 )
-from covey.report.wording import algorithm_name
+from covey.workflow.propose.names import ALGORITHMS
 from covey.workflow.summary.choice import Trial
 from covey.workflow.summary.clusters import Cluster
 from covey.workflow.summary.evidence import KDistances, Silhouette
@@ -49,7 +49,7 @@ def by_k(key: Key, trials: Sequence[Trial], measure: Measure) -> Figure:
             "name": name,
             "x": [trial.k for trial in shown],
             "y": [round(getattr(trial, measure), 4) for trial in shown],
-            "text": [label(algorithm_name(trial.algorithm)) for trial in shown],
+            "text": [label(ALGORITHMS.get(trial.algorithm, trial.algorithm)) for trial in shown],
             "hovertemplate": f"%{{text}}, k = %{{x}}: %{{y:{shape}}}<extra></extra>",
             **look,
         }

@@ -16,6 +16,7 @@ from covey.report.heat_maps import shade_colour
 from covey.report.key import Key, key_of
 from covey.report.soundness import gap_reading
 from covey.workflow.describe.phrasing import counted, percent, shortened
+from covey.workflow.propose.names import ALGORITHMS, VIEWS
 from covey.workflow.summary import NOISE, Summary
 
 # A longer list of clusters or columns shows only its first `_SHOWN` until it is unfolded.
@@ -40,11 +41,6 @@ def write_report(summary: Summary, path: Path) -> None:
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
     with path.open("wb") as file:
         file.writelines([before, plotly, after])
-
-
-def report_page(summary: Summary) -> str:
-    plotly = files("plotly").joinpath("package_data/plotly.min.js").read_text("utf-8")
-    return plotly.join(_page(summary).rsplit(_PLOTLY_PLACE.decode(), 1))
 
 
 def _page(summary: Summary) -> str:
@@ -101,8 +97,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(NOISE=NOISE, MOST_LISTED=_MOST_LISTED, shown_of=_shown_of)
+    environment.globals.update(ALGORITHMS=ALGORITHMS, VIEWS=VIEWS)
     environment.filters.update(
-        algorithm=wording.algorithm_name,
         counted=counted,
         decimals=lambda value: "" if value is None else f"{value:.2f}",
         gap_reading=gap_reading,

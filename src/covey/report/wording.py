@@ -3,11 +3,10 @@
 from covey.report.key import noun_of
 from covey.report.shaded import profile_lines
 from covey.workflow.describe.phrasing import counted, percent, shortened
+from covey.workflow.propose.names import ALGORITHMS
 from covey.workflow.summary import Summary
 from covey.workflow.summary.clusters import Comparison, Profile, Rule, Spread
 from covey.workflow.summary.verdict import CAME_BACK
-
-_ALGORITHMS = {"kmeans": "k-means"}
 
 # A cluster that matches itself by less than this on a rerun has dissolved (Hennig, 2007).
 _DISSOLVED = 0.5
@@ -30,10 +29,6 @@ def headline(summary: Summary) -> str:
     return f"{finding}: {counted(k, 'slice')} of {rows}"
 
 
-def algorithm_name(algorithm: str) -> str:
-    return _ALGORITHMS.get(algorithm, algorithm)
-
-
 def origin(summary: Summary) -> str:
     """Where the labels came from, and which columns they were judged on."""
     used, all_ = sum(c.used for c in summary.columns), counted(len(summary.columns), "column")
@@ -41,7 +36,7 @@ def origin(summary: Summary) -> str:
     if summary.choice is None:
         return f"The labels were given, and are judged on {columns}."
     verb = "Cut" if noun_of(summary) == "slice" else "Found"
-    return f"{verb} by {algorithm_name(summary.choice.algorithm)}, on {columns}."
+    return f"{verb} by {ALGORITHMS[summary.choice.algorithm]}, on {columns}."
 
 
 def sizes(summary: Summary) -> str:

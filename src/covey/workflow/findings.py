@@ -1,10 +1,13 @@
 """From labelled rows to the summary, whether covey chose the labels or was given them."""
 
+import platform
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numba
 import numpy as np
+import polars as pl
 
 from covey.runtime.gate import Integers
 from covey.table.source import Table
@@ -25,13 +28,12 @@ from covey.workflow.verify import cautions
 
 
 class Findings(NamedTuple):
-    """`assignment` gives the data rows their clusters' ids. `mapped` are the rows on the map."""
+    """`assignment` gives the data rows their clusters' ids."""
 
     grouping: Grouping
     segmentation: Segmentation
     assignment: Assignment
     summary: Summary
-    mapped: Places
 
 
 def grouping_of(
@@ -61,10 +63,11 @@ def conclude(
 ) -> Findings:
     """Describe the grouping. Each of `runners_up` labels rows as that of `choice` would."""
     table, preparation = grouping.table, grouping.preparation
-    evidence, mapped = gather_evidence(grouping, choice, runners_up)
+    evidence = gather_evidence(grouping, choice, runners_up)
     description = describe(grouping, evidence, stability)
     summary = Summary(
         version=version,
+        libraries=_libraries(),
         source=table.name,
         settings=request.settings(table),
         rows=table.rows,
@@ -85,4 +88,10 @@ def conclude(
     # Noise, being -1, indexes the last entry.
     ids = np.array([*grouping.ids, NOISE], np.int32)[grouping.labels]
     segmentation = inherit(segmentation.described(grouping, description.clusters), request.previous)
-    return Findings(grouping, segmentation, replace(assignment, labels=ids), summary, mapped)
+    return Findings(grouping, segmentation, replace(assignment, labels=ids), summary)
+
+
+def _libraries() -> dict[str, str]:
+    """The versions on which the last digits of a result may depend."""
+    modules = {"NumPy": np, "Numba": numba, "Polars": pl}
+    return {"Python": platform.python_version()} | {n: m.__version__ for n, m in modules.items()}

@@ -6,6 +6,7 @@ import numpy as np
 
 from covey.errors import CoveyError
 from covey.table.source import Table
+from covey.workflow.assign.reasons import reasons_for
 from covey.workflow.describe.explanation import Explanation, with_grounds
 from covey.workflow.findings import Findings
 from covey.workflow.summary import NOISE
@@ -64,6 +65,6 @@ def explain_row(findings: Findings, place: int) -> Explanation:
         confidence=float(assignment.confidence[place]),
         outlier_score=float(assignment.outlier_scores[place]),
         runner_up=runner_up,
-        oddities=(),
+        oddities=reasons_for(segmentation, batch)[0],
     )
     return with_grounds(facts, batch, segmentation.preparation, findings.summary.description)

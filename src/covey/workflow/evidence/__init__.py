@@ -18,8 +18,8 @@ from covey.workflow.summary.evidence import Evidence, KDistances
 @serial_products()
 def gather_evidence(
     grouping: Grouping, choice: Choice | None, runners_up: Sequence[Callable[[Places], Integers]]
-) -> tuple[Evidence, Places]:
-    """The evidence, and the rows on its map."""
+) -> Evidence:
+    """Each of `runners_up` labels rows as that of `choice` would."""
     announce("Gathering the evidence")
     sample = mapped_rows(grouping)
     X = grouping.matrix(sample.indices)
@@ -30,7 +30,7 @@ def gather_evidence(
             map_of(grouping, sample, X, points, [label(sample.indices) for label in runners_up]),
             dendrogram_of(grouping),
             _density(grouping, choice),
-        ), sample.indices
+        )
 
 
 def _density(grouping: Grouping, choice: Choice | None) -> KDistances | None:

@@ -23,6 +23,7 @@ class Summary:
     """
 
     version: str
+    libraries: dict[str, str]
     source: str | None
     settings: dict[str, Any]
     rows: int
