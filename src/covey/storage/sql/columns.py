@@ -11,8 +11,9 @@ from covey.storage.sql.steps import Plan, Step, column
 from covey.storage.sql.terms import Term, call, cases, double, name, number, plus, text, times
 from covey.table.numbers import Numbers
 from covey.table.spellings import MISSING, SYNONYMS, spell_number
+from covey.workflow.prepare.encoder import ROUNDER, round_off
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding, NumberEncoding
-from covey.workflow.prepare.preparation import ROUNDER, round_off
+
 
 _READ = Step((0,), "read", "The columns that the model uses. Dates are days since 1970.")
 _PARSED = Step((2,), "parsed", "Missing-value codes, NaN and infinity are blanks.")

@@ -15,7 +15,7 @@ _ROWS_PER_DONOR = 8
 _ROUNDS = 6
 
 # Among equally near donors the first wins, however the sums were rounded.
-_TIE_BREAK = 1e-9
+TIE_BREAK = 1e-9
 
 
 def fit_donors(sample: Numbers) -> Numbers:
@@ -53,7 +53,7 @@ def _nearest(known: Numbers, present: NDArray[np.bool_], donors: Numbers) -> NDA
     known, donors = (known - centre) * present, donors - centre
     squares = donors**2
     distances = present @ squares.T - 2 * known @ donors.T
-    distances += _TIE_BREAK * squares.max() * np.arange(len(donors))
+    distances += TIE_BREAK * squares.max() * np.arange(len(donors))
     return distances.argmin(axis=1)
 
 

@@ -23,7 +23,7 @@ _BLOCK_ROWS = (512, 16_384)
 
 # Adding and subtracting this rounds to multiples of 2^-24. A change of unit disturbs only the last
 # bits of a scaled value, so after rounding it cannot even settle a tie differently.
-_ROUNDER = 1.5 * 2.0**28
+ROUNDER = 1.5 * 2.0**28
 
 
 class Block(NamedTuple):
@@ -67,7 +67,7 @@ class Encoder:
         widths = [encoding.width for encoding in encodings]
         self._starts = np.cumsum([0, *widths]).tolist()
         steps = np.repeat([encoding.scaling for encoding in encodings], widths, axis=0)
-        rounder = _ROUNDER if scale != "none" and components is None else 0.0
+        rounder = ROUNDER if scale != "none" and components is None else 0.0
         low, high, shift, factor = np.ascontiguousarray(steps.T)
         self._scaling = Scaling(low, high, shift, factor, rounder)
 
@@ -129,6 +129,6 @@ def row_count(columns: Parsed) -> int:
 
 
 def round_off(values: Numbers) -> Numbers:
-    values += _ROUNDER
-    values -= _ROUNDER
+    values += ROUNDER
+    values -= ROUNDER
     return values
