@@ -95,6 +95,7 @@ def _trials(
             measured.add(one.k)
             values = clustered_silhouettes(points, one.labels[:_CURVE_ROWS])
             silhouette = None if values is None else round(float(values.mean()), 4)
+        if silhouette is not None or one.k == 1 or one.algorithm == "kmeans":
             left = round(unexplained(points, one.labels[:_CURVE_ROWS]), 4)
         noise = 0.0 if one.noise is None else round(float(one.noise.mean()), 4)
         score = _score(standings, i)
@@ -126,11 +127,9 @@ def _runners_up(standings: Standings, places: list[int], winner: int, k: int) ->
 
 def _runner_up(standings: Standings, place: int, winner: int, k: int) -> RunnerUp:
     one, agreement = standings.offers[place].candidate, float(standings.agreement[place, winner])
-    relation = _relation(one.k, k)
-    kind = f"{one.k} other clusters" if relation == "different" else f"{one.k} clusters"
-    text = f"{kind}, by {ALGORITHMS[one.algorithm]} on {VIEWS[one.view.name]}."
+    relation, method = _relation(one.k, k), f"{ALGORITHMS[one.algorithm]} on {VIEWS[one.view.name]}"
     return RunnerUp(
-        one.algorithm, one.k, relation, round(agreement, 3), _score(standings, place), text
+        one.algorithm, one.k, relation, round(agreement, 3), _score(standings, place), method
     )
 
 

@@ -9,7 +9,8 @@ class Trial:
     """One candidate on the sample. The highest `score` among those that were asked for wins.
 
     `silhouette` and `unexplained`, the share of variance left within clusters, are measured in the
-    winner's view, so that they can be compared. Only the best trial of each k has them.
+    winner's view, so that they can be compared. The best trial of each k has both, and those of
+    k-means have the second.
     """
 
     algorithm: str
@@ -34,7 +35,7 @@ class RunnerUp:
     relation: Literal["coarser", "finer", "different"]
     agreement: float
     score: float
-    text: str
+    method: str
 
 
 @dataclass(frozen=True)
