@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.threads import split
+from covey.table.cells import Batch
 from covey.workflow.components import principal_axes
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding
-from covey.workflow.prepare.preparation import encode
+from covey.workflow.prepare.preparation import Preparation, encode
 from covey.workflow.summary import NOISE
+from covey.workflow.verify.columns import column_means
 from covey.workflow.verify.distances import squared_distances
 from covey.workflow.verify.ties import untied
 
@@ -69,7 +71,7 @@ def specimen_of(grouping: Grouping, random: np.random.RandomState) -> Specimen:
     encodings = grouping.preparation.encodings
     widths = [encoding.width for encoding in encodings]
     rows = grouping.shuffled[: _size(grouping.labels, sum(widths))]
-    coordinates = encode(grouping.table.whole.take(rows), [*map(_uncapped, encodings)], "auto")
+    coordinates = uncapped(grouping.preparation, grouping.table.whole.take(rows))
     values = np.array([_count_values(column) for column in coordinates.T])
     is_number = (np.repeat(widths, widths) == 1) & (values > 2)
     owners = np.repeat(np.arange(len(widths)), widths)[~is_number]
@@ -83,7 +85,7 @@ def specimen_of(grouping: Grouping, random: np.random.RandomState) -> Specimen:
             column[known] = untied(column[known], random)
     numbers, levels = (
         _reduced(_blanks_drawn(numbers, random)),
-        np.nan_to_num(levels - _means(levels)),
+        np.nan_to_num(levels - column_means(levels)),
     )
     labels = _without_noise(grouping.labels[rows[kept]], np.hstack([numbers, levels]))
     return Specimen(labels, numbers, levels, np.flatnonzero(np.diff(owners, prepend=-1)))
@@ -105,6 +107,11 @@ def _size(labels: Integers, width: int) -> int:
     return min(wanted, max(_FEWEST_ROWS, _MOST_VALUES // width))
 
 
+def uncapped(preparation: Preparation, batch: Batch) -> Floats:
+    """The rows' coordinates with extremes left where they are, and NaN for blanks."""
+    return encode(batch, [*map(_uncapped, preparation.encodings)], "auto")
+
+
 def _uncapped(encoding: Encoding) -> Encoding:
     """The same without its caps, but for one that keeps a logarithm defined."""
     if isinstance(encoding, LevelEncoding):
@@ -115,10 +122,6 @@ def _uncapped(encoding: Encoding) -> Encoding:
 
 def _count_values(column: Floats) -> int:
     return len(np.unique(column[~np.isnan(column)]))
-
-
-def _means(X: Floats) -> Floats:
-    return np.nansum(X, axis=0) / (~np.isnan(X)).sum(axis=0).clip(1)
 
 
 def _fit_to_test(numbers: Floats, values: Integers, labels: Integers) -> NDArray[np.bool_]:
@@ -141,7 +144,7 @@ def _blanks_drawn(X: Floats, random: np.random.RandomState) -> Floats:
     blank = np.isnan(X)
     if not blank.any():
         return X
-    centred = np.nan_to_num(X - _means(X))
+    centred = np.nan_to_num(X - column_means(X))
     spreads = np.sqrt(np.square(centred).sum(axis=0) / (~blank).sum(axis=0).clip(1))
     scores = np.where(blank, random.standard_normal(X.shape), centred / spreads.clip(1e-300))
     rows, width = X.shape

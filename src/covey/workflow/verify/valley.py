@@ -53,12 +53,12 @@ def choose_windows(first: Floats, second: Floats, others: Floats) -> Floats | No
     if min(map(len, sides)) < 2:
         return None
     (low, near), (high, far) = map(_middle_and_spread, sides)
-    if not low < high:
+    if (way := high - low) <= 1e-6 * abs(high):
         return None
-    near, far = (max(spread, 1e-6 * (high - low)) for spread in (near, far))
-    edges = np.unique(
-        [*(low + near * _STEPS), *(high - far * _STEPS), *(low + (high - low) * _SHARES)]
-    )
+    near, far = (max(spread, 1e-6 * way) for spread in (near, far))
+    shares = np.concatenate([near / way * _STEPS, 1 - far / way * _STEPS, _SHARES])
+    # Edges that differ only by rounding would make a window of no width.
+    edges = low + way * np.unique(shares.round(8))
     below = np.searchsorted(np.sort(others), edges).astype(float)
     own = [
         _smooth_ranks(side, edges, spread) for side, spread in zip(sides, (near, far), strict=True)

@@ -1,6 +1,6 @@
 """The verdict and its evidence in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from covey.workflow.grouping import Grouping
 from covey.workflow.summary.verdict import WELL_APART, Gap, Kind
@@ -21,9 +21,10 @@ def listed(items: Sequence[object]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def clusters_called(ids: Sequence[int]) -> str:
+def clusters_called(ids: Iterable[int]) -> str:
     """The subject of a sentence about these clusters."""
-    return f"Cluster{'s' * (len(ids) > 1)} {listed(ids)}"
+    ordered = sorted(ids)
+    return f"Cluster{'s' * (len(ordered) > 1)} {listed(ordered)}"
 
 
 def gap_text(crossing: Crossing | None, *, real: bool = False, pooled: bool = False) -> str:
