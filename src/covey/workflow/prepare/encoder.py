@@ -13,7 +13,7 @@ from covey.runtime.threads import map_threads, split
 from covey.table.cells import Labels
 from covey.table.numbers import Numbers
 from covey.workflow.prepare.donors import fill_blanks
-from covey.workflow.prepare.encodings import Encoding, LevelEncoding
+from covey.workflow.prepare.encodings import Encoding, LevelEncoding, PositionEncoding
 
 Parsed = Sequence[Numbers | Labels]
 
@@ -54,7 +54,10 @@ def as_columns(X: Numbers) -> Numbers:
 
 
 class Encoder:
-    """Encodes rows, then fills and projects them if the means are given."""
+    """Encodes rows, then fills and projects them if the means are given.
+
+    The latitude of a position comes straight after its longitude.
+    """
 
     def __init__(
         self,
@@ -66,7 +69,10 @@ class Encoder:
         self._encodings, self._donors, self._components = encodings, donors, components
         widths = [encoding.width for encoding in encodings]
         self._starts = np.cumsum([0, *widths]).tolist()
-        steps = np.repeat([encoding.scaling for encoding in encodings], widths, axis=0)
+        scalings = [
+            e.ground_scaling if isinstance(e, PositionEncoding) else e.scaling for e in encodings
+        ]
+        steps = np.repeat(scalings, widths, axis=0)
         rounder = ROUNDER if scale != "none" and components is None else 0.0
         low, high, shift, factor = np.ascontiguousarray(steps.T)
         self._scaling = Scaling(low, high, shift, factor, rounder)
@@ -105,11 +111,15 @@ class Encoder:
         rows, width = span.stop - span.start, self._starts[-1]
         plain, filled = columns_for(width, rows), columns_for(width, rows)
         held = plain[:, :rows]
-        for encoding, at, (values, table) in zip(
-            self._encodings, self._starts, sources, strict=False
+        for place, (encoding, at, (values, table)) in enumerate(
+            zip(self._encodings, self._starts, sources, strict=False)
         ):
             if isinstance(encoding, LevelEncoding):
                 held[at : at + len(table)] = table.take(values[span], axis=1, mode="wrap")
+            elif isinstance(encoding, PositionEncoding):
+                if encoding.is_longitude:
+                    axes = encoding.coordinates(values[span], sources[place + 1][0][span])
+                    held[at : at + len(axes)] = axes
             else:
                 held[at] = encoding.straightened(values[span]) if encoding.bend else values[span]
         if scale_columns(plain, rows, self._scaling, filled) and self._donors is not None:

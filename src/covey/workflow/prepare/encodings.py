@@ -10,6 +10,7 @@ import numpy as np
 from covey.table.cells import Labels
 from covey.table.numbers import Numbers
 from covey.table.spellings import category_key
+from covey.workflow.prepare.globe import Spot
 from covey.workflow.prepare.parsing import Parsing
 
 
@@ -67,6 +68,48 @@ class NumberEncoding:
         return 0.0 if abs(self.origin + offset) < 1e-9 * abs(offset) else self.origin + offset
 
 
+@dataclass(frozen=True, kw_only=True)
+class PositionEncoding(NumberEncoding):
+    """A longitude or a latitude. The fields of a number describe it taken alone, in degrees.
+
+    With its `partner` it is clustered as weight * kilometres from `middle` / unit, held within
+    `reach`: east and north on a map if that `is_flat`, and else three coordinates in space. The
+    first coordinate is counted as the longitude's, and the rest as the latitude's.
+    """
+
+    partner: Parsing
+    middle: Spot
+    is_flat: bool
+    unit: float
+    reach: float | None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (
+            self.unit > 0 and {self.parsing.angle, self.partner.angle} == {"latitude", "longitude"}
+        ):
+            raise ValueError(f'the position in "{self.parsing.name}" is not defined')
+
+    @property
+    def is_longitude(self) -> bool:
+        return self.parsing.angle == "longitude"
+
+    @property
+    def width(self) -> int:
+        return 1 if self.is_flat or self.is_longitude else 2
+
+    @property
+    def ground_scaling(self) -> tuple[float, float, float, float]:
+        """As `scaling`, for the coordinates."""
+        reach = np.inf if self.reach is None else self.reach
+        return -reach, reach, 0.0, self.weight / self.unit
+
+    def coordinates(self, longitudes: Numbers, latitudes: Numbers) -> tuple[Numbers, ...]:
+        """Those of the whole position, in kilometres. If either angle is blank, all are."""
+        view = self.middle.flattened if self.is_flat else self.middle.in_space
+        return view(latitudes, longitudes)
+
+
 @dataclass(frozen=True)
 class LevelEncoding:
     """weight * the point of a cell's level, where `points[i]` belongs to `keys[i]`.
@@ -111,4 +154,4 @@ class LevelEncoding:
         return np.vstack([self.points, np.full(self.width, np.nan)]).T
 
 
-Encoding = NumberEncoding | LevelEncoding
+Encoding = NumberEncoding | PositionEncoding | LevelEncoding

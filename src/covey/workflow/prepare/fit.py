@@ -14,10 +14,18 @@ from covey.table.source import Table
 from covey.workflow.prepare import reasons
 from covey.workflow.prepare.components import MOST_COMPONENTS, fit_components
 from covey.workflow.prepare.donors import fill_blanks, fit_donors
-from covey.workflow.prepare.encodings import Encoding
+from covey.workflow.prepare.encodings import Encoding, PositionEncoding
+from covey.workflow.prepare.globe import RADIUS
 from covey.workflow.prepare.options import PrepareOptions, Wishes, check_options
 from covey.workflow.prepare.order import order_columns, order_rows
-from covey.workflow.prepare.preparation import Column, Preparation, encode, round_off
+from covey.workflow.prepare.positions import Pair, find_positions, fit_position, position_alone
+from covey.workflow.prepare.preparation import (
+    Column,
+    Preparation,
+    encode,
+    round_off,
+    without_bearings,
+)
 from covey.workflow.prepare.roles import Finding, examine
 from covey.workflow.prepare.scaling import fit_levels, fit_number, fit_shared_unit
 from covey.workflow.prepare.selection import is_described, leave_out
@@ -48,9 +56,16 @@ def prepare(table: Table, options: PrepareOptions | None = None) -> Preparation:
 
 @serial_products()
 def preparations(
-    table: Table, options: PrepareOptions | None = None, *, varied: bool = True
+    table: Table,
+    options: PrepareOptions | None = None,
+    *,
+    varied: bool = True,
+    on_ground: bool = False,
 ) -> dict[str, Preparation]:
-    """The usual preparation, and others of the same columns unless the user fixed the scale."""
+    """The usual preparation, and others of the same columns unless the user fixed the scale.
+
+    With `on_ground`, only the position is used, and distances are chords in kilometres.
+    """
     wishes = check_options(options or PrepareOptions(), table)
     if table.rows < FEWEST_ROWS:
         raise CoveyError(
@@ -58,13 +73,23 @@ def preparations(
             f"only {reasons.count(table.rows, 'row')} of data."
         )
     examined = map_threads(examine, table.columns, table, wishes)
-    findings = dict(zip(table.columns, examined, strict=True))
+    pairs, findings = find_positions(dict(zip(table.columns, examined, strict=True)), table, wishes)
     left_out = leave_out(findings, table, wishes)
+    if on_ground:
+        left_out = position_alone(pairs, findings, left_out)
+        wishes = replace(wishes, scale="none", weights={})
+    located = [
+        encoding
+        for pair in pairs
+        for encoding in fit_position(
+            [findings[name].parsing for name in pair], table.whole, wishes.scale, exact=on_ground
+        )
+    ]
     used = [one.survey for name, one in findings.items() if one.survey and name not in left_out]
-    surveys, sample = _in_canonical_order(used, table.whole)
+    surveys, sample = _in_canonical_order(used, located, table.whole)
 
-    usual = _fit_encodings(surveys, findings, table, wishes)
-    weights = _fit_weights(sample, usual, table, wishes)
+    usual = _fit_encodings(surveys, located, findings, table, wishes)
+    weights = _fit_weights(sample, usual, pairs, table, wishes)
     scalings = {USUAL: Scaling(wishes.scale, usual, weights)}
     if varied and wishes.scale == "auto":
         scalings |= other_scalings(scalings[USUAL], surveys, wishes)
@@ -81,6 +106,9 @@ def preparations(
             said[name] = reasons.describe_treatment(findings[name], encoding, table.rows) + remark
             encodings.append(replace(encoding, weight=weight))
         donors, components = _fit_jointly(sample, encodings, scaling.scale)
+        if on_ground:
+            # A row with no position is put far out in space, where it joins no cluster.
+            donors = np.full((1, 3), 2 * RADIUS)
         return Preparation(
             columns=tuple(
                 Column(name, found.role, name in usual, said[name], table.rows - found.filled)
@@ -98,43 +126,63 @@ def preparations(
     return dict(zip(scalings, map_threads(fitted, list(scalings.values())), strict=True))
 
 
-def _in_canonical_order(surveys: list[Survey], batch: Batch) -> tuple[dict[str, Survey], Batch]:
+def _in_canonical_order(
+    surveys: list[Survey], located: list[PositionEncoding], batch: Batch
+) -> tuple[dict[str, Survey], Batch]:
     """The surveys by name, and a sample of the rows, neither depending on the table's order."""
     columns = [survey.parsing.read(batch) for survey in surveys]
-    order = order_columns(surveys, columns)
+    places_of = {survey.parsing.name: at for at, survey in enumerate(surveys)}
+    first = [places_of[encoding.parsing.name] for encoding in located]
+    rest = [at for at, survey in enumerate(surveys) if not survey.parsing.angle]
+    ranked = rest and order_columns([surveys[at] for at in rest], [columns[at] for at in rest])
+    order = first + [rest[at] for at in ranked]
     size = min(len(batch), _SAMPLE_ROWS, _SAMPLE_VALUES // len(order))
     # Uneven steps, since even ones could fall in with a pattern in the rows.
     places = np.sort(np.random.default_rng(0).choice(len(batch), size, replace=False))
-    sample = batch.take(order_rows([columns[at] for at in order], places))
+    sample = batch.take(
+        order_rows(without_bearings(located, [columns[at] for at in order]), places)
+    )
     return {surveys[at].parsing.name: surveys[at] for at in order}, sample
 
 
 def _fit_encodings(
-    surveys: Mapping[str, Survey], findings: Mapping[str, Finding], table: Table, wishes: Wishes
+    surveys: Mapping[str, Survey],
+    located: list[PositionEncoding],
+    findings: Mapping[str, Finding],
+    table: Table,
+    wishes: Wishes,
 ) -> dict[str, Encoding]:
     numeric = [survey for survey in surveys.values() if isinstance(survey, NumberSurvey)]
-    may_share = table.bare and wishes.scale == "auto" and len(numeric) == len(surveys)
+    may_share = (
+        table.bare and wishes.scale == "auto" and len(numeric) == len(surveys) and not located
+    )
     if may_share and (shared := fit_shared_unit(numeric)):
         return dict(zip(surveys, shared, strict=True))
-    return {
+    positions: dict[str, Encoding] = {encoding.parsing.name: encoding for encoding in located}
+    return positions | {
         name: fit_levels(survey, findings[name].order)
         if isinstance(survey, LevelSurvey)
         else fit_number(survey, wishes.scale)
         for name, survey in surveys.items()
+        if name not in positions
     }
 
 
 def _fit_weights(
-    sample: Batch, encodings: Mapping[str, Encoding], table: Table, wishes: Wishes
+    sample: Batch,
+    encodings: Mapping[str, Encoding],
+    pairs: list[Pair],
+    table: Table,
+    wishes: Wishes,
 ) -> dict[str, tuple[float, str]]:
     """The weights that are not 1, each with a remark."""
     weights = {}
     if wishes.scale in ("auto", "range") and not (table.bare and len(encodings) <= _DRAWN_COLUMNS):
         coordinates = encode(sample, list(encodings.values()), wishes.scale).T.copy()
         ends = np.cumsum([encoding.width for encoding in encodings.values()])
-        for name, evidence, sharing in zip(
-            encodings, *weigh(np.split(coordinates, ends[:-1])), strict=True
-        ):
+        blocks = dict(zip(encodings, np.split(coordinates, ends[:-1]), strict=True))
+        blocks |= {pair.latitude: blocks[pair.latitude][:1] for pair in pairs}
+        for name, evidence, sharing in zip(encodings, *weigh(list(blocks.values())), strict=True):
             weights[name] = (
                 float(evidence / np.sqrt(sharing)),
                 reasons.describe_weight(evidence, sharing),
@@ -144,6 +192,9 @@ def _fit_weights(
             wishes.weights[name],
             f" It has weight {wishes.weights[name]:g}, as asked.",
         )
+    for pair in pairs:
+        deciding = [name for name in pair if name in wishes.weights] or pair
+        weights |= dict.fromkeys(pair, max(weights.get(name, (1.0, "")) for name in deciding))
     return weights
 
 

@@ -48,7 +48,7 @@ _MEASURE = re.compile(
 _AMOUNT = re.compile(rf"{_MEASURE.pattern}|\b(paid|profit|earnings|month|({_THINGS})s)\b")
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """The name as lower-case words: "CustomerID" and "customer_id" both give "customer id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
     return " ".join(re.findall(r"[^\W\d_]+|\d+|#", spaced.lower()))
@@ -56,7 +56,7 @@ def _words(name: str) -> str:
 
 def _subject(name: str) -> str:
     """The words that say what is held: "income by zip" and "sales to date" are amounts."""
-    words = _words(name)
+    words = words_of(name)
     parts = re.fullmatch(r"(.+?) (?:per .+|by .+|to date)", words)
     return parts[1] if parts and _AMOUNT.search(parts[1]) else words
 
@@ -66,11 +66,11 @@ def names_key(name: str) -> bool:
 
 
 def names_row_number(name: str) -> bool:
-    return bool(_ROW_NUMBER.fullmatch(_words(name)))
+    return bool(_ROW_NUMBER.fullmatch(words_of(name)))
 
 
 def names_phone(name: str) -> bool:
-    return bool(_PHONE.fullmatch(_words(name)))
+    return bool(_PHONE.fullmatch(words_of(name)))
 
 
 def names_postcode(name: str) -> bool:
@@ -78,12 +78,12 @@ def names_postcode(name: str) -> bool:
 
 
 def names_person(name: str) -> bool:
-    return bool(_PERSON.fullmatch(_words(name)))
+    return bool(_PERSON.fullmatch(words_of(name)))
 
 
 def names_people(name: str) -> bool:
     """Whether the name is "customer", "user name" or the like."""
-    return bool(re.fullmatch(f"({_PEOPLE})( name)?", _words(name)))
+    return bool(re.fullmatch(f"({_PEOPLE})( name)?", words_of(name)))
 
 
 def names_date(name: str) -> bool:
@@ -91,11 +91,11 @@ def names_date(name: str) -> bool:
 
 
 def names_category(name: str) -> bool:
-    return bool(_CODED.fullmatch(_words(name)))
+    return bool(_CODED.fullmatch(words_of(name)))
 
 
 def names_measure(name: str) -> bool:
-    return bool(_MEASURE.search(_words(name)))
+    return bool(_MEASURE.search(words_of(name)))
 
 
 def earlier_outputs(names: Sequence[str]) -> set[str]:

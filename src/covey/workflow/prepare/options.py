@@ -12,8 +12,10 @@ from covey.table.spellings import find_name, quoted, suggest
 
 NUMBER, CATEGORY, ORDERED, YES_NO, DATE = "number", "category", "ordered category", "yes/no", "date"
 IDENTIFIER, TEXT, CONSTANT, EMPTY = "identifier", "free text", "constant", "mostly empty"
+LATITUDE, LONGITUDE = "latitude", "longitude"
 DATE_ORDERS = {"day-first date": True, "month-first date": False}
-ROLES = (NUMBER, CATEGORY, ORDERED, YES_NO, DATE, *DATE_ORDERS, IDENTIFIER, TEXT, CONSTANT, EMPTY)
+CLUSTERED_ROLES = (NUMBER, CATEGORY, ORDERED, YES_NO, LATITUDE, LONGITUDE)
+ROLES = (*CLUSTERED_ROLES, DATE, *DATE_ORDERS, IDENTIFIER, TEXT, CONSTANT, EMPTY)
 SCALES = ("auto", "standard", "range", "none")
 
 _SHORT_ROLES = {"ordered": ORDERED, "id": IDENTIFIER, "text": TEXT}

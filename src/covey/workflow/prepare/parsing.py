@@ -12,6 +12,7 @@ from covey.table import dates, numbers
 from covey.table.cells import Batch, Cells, Labels, glance, label_numbers
 from covey.table.numbers import Numbers
 from covey.table.spellings import MISSING, category_key, find_name, is_missing, suggest
+from covey.workflow.prepare.globe import within_bounds, wrapped
 
 # A column is numbers, or dates, with a few slips if this share of its filled cells are.
 _MOSTLY = 0.8
@@ -27,7 +28,8 @@ class Parsing:
     `decimal` and `day_first` settle the cells that a later file leaves open. `missing_codes` are
     numbers that mean a blank, and `real_levels` spellings of a blank that here are categories.
     `unit` is what follows each number, as in 12 kg. `plain_mark` and `separator` say how the first
-    table was written, so that one in another notation can be told from it.
+    table was written, so that one in another notation can be told from it. An `angle` is half of a
+    position, and longitudes are numbered from `west` to 360 more, however they were written.
     """
 
     name: str
@@ -39,6 +41,8 @@ class Parsing:
     unit: str = ""
     plain_mark: str | None = None
     separator: str | None = None
+    angle: Literal["", "latitude", "longitude"] = ""
+    west: float = -180.0
 
     def read(self, batch: Batch) -> Numbers | Labels:
         """The column in its own units or words, with every kind of blank as NaN or -1."""
@@ -50,6 +54,9 @@ class Parsing:
         values = batch.numbers(name, self._mark(batch.cells, name), self.unit)
         if self.missing_codes:
             values = np.where(np.isin(values, self.missing_codes), np.nan, values)
+        if self.angle:
+            values = within_bounds(values, self.angle)
+            return wrapped(values, self.west) if self.angle == "longitude" else values
         return label_numbers(values) if self.kind == "coded" else values
 
     def unreadable(self, cells: Cells) -> NDArray[np.intp]:
@@ -60,6 +67,9 @@ class Parsing:
         if self.kind == "date":
             return _unreadable(cells.columns[name], cells.dates(name, self.day_first))
         values = cells.without_unit(name, self.unit).numbers(name, self._mark(cells, name))
+        if self.angle:
+            coded = np.isin(values, self.missing_codes)
+            values = np.where(coded, values, within_bounds(values, self.angle))
         return _unreadable(cells.columns[name], values)
 
     def find(self, cells: Cells) -> str:

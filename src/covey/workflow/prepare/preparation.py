@@ -1,7 +1,7 @@
 """The fitted preparation: plain data that turns any batch of rows into a matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,7 @@ from covey.table.numbers import Numbers
 from covey.table.source import Table
 from covey.table.spellings import find_name, suggest
 from covey.workflow.prepare.encoder import Encoder, Parsed, round_off
-from covey.workflow.prepare.encodings import Encoding, LevelEncoding
+from covey.workflow.prepare.encodings import Encoding, LevelEncoding, PositionEncoding
 from covey.workflow.prepare.order import Places, order_rows
 from covey.workflow.prepare.parsing import Parsing
 from covey.workflow.prepare.stored import from_plain, to_plain
@@ -66,6 +66,24 @@ class Preparation:
         width = sum(encoding.width for encoding in self.encodings)
         if not (width and self.donors) or {*map(len, self.donors + self.components)} != {width}:
             raise ValueError("the donors and components do not match the columns")
+        for encoding, following in zip(self.encodings, (*self.encodings[1:], None), strict=True):
+            if (
+                isinstance(encoding, PositionEncoding)
+                and encoding.is_longitude
+                and not (
+                    isinstance(following, PositionEncoding)
+                    and (following.partner, following.is_flat)
+                    == (encoding.parsing, encoding.is_flat)
+                )
+            ):
+                raise ValueError("a longitude has no latitude")
+
+    @cached_property
+    def positions(self) -> tuple[PositionEncoding, ...]:
+        """The encoding of each position's longitude."""
+        return tuple(
+            e for e in self.encodings if isinstance(e, PositionEncoding) and e.is_longitude
+        )
 
     @property
     def width(self) -> int:
@@ -108,7 +126,7 @@ class Preparation:
 
     def row_order(self, batch: Batch) -> Places:
         """The places of the rows, in an order that depends on their used values alone."""
-        return order_rows(self.read(batch))
+        return order_rows(without_bearings(self.encodings, self.read(batch)))
 
     def stray_rows(self, batch: Batch) -> NDArray[np.bool_]:
         """Which rows hold a lone absurd value: far past its column's cap, with few others there."""
@@ -149,4 +167,22 @@ class Preparation:
 
 def encode(batch: Batch, encodings: Sequence[Encoding], scale: str) -> Numbers:
     """The rows' coordinates, with NaN for blanks."""
-    return Encoder(encodings, scale).matrix([each.parsing.read(batch) for each in encodings])
+    last, whole = encodings[-1], list(encodings)
+    if isinstance(last, PositionEncoding) and last.is_longitude:
+        whole.append(replace(last, parsing=last.partner, partner=last.parsing))
+    matrix = Encoder(whole, scale).matrix([each.parsing.read(batch) for each in whole])
+    return matrix[:, : sum(each.width for each in encodings)]
+
+
+def without_bearings(encodings: Sequence[Encoding], columns: Parsed) -> Parsed:
+    """The columns, with positions as offsets from their middle, free of rounding errors.
+
+    A pattern then sorts in the same way wherever on the Earth it lies.
+    """
+    offsets = list(columns)
+    for at, encoding in enumerate(encodings):
+        if isinstance(encoding, PositionEncoding) and encoding.is_longitude:
+            longitudes, latitudes = map(np.asarray, columns[at : at + 2])
+            flattened = encoding.middle.flattened(latitudes, longitudes)
+            offsets[at : at + 2] = (axis.round(7) for axis in flattened)
+    return offsets

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from covey.table.source import Table
 from covey.table.spellings import spell_number
 from covey.workflow.prepare import names
-from covey.workflow.prepare.encodings import Encoding, LevelEncoding
+from covey.workflow.prepare.encodings import Encoding, LevelEncoding, PositionEncoding
 from covey.workflow.prepare.identifiers import EMAILS, PHONES
 from covey.workflow.prepare.options import IDENTIFIER
 from covey.workflow.prepare.parsing import Parsing
@@ -31,6 +31,8 @@ def describe_treatment(finding: Finding, encoding: Encoding, rows: int) -> str:
             said = [f"Its levels rise from {finding.order[0]} to {finding.order[-1]}."]
         elif pooled := finding.distinct - len(encoding.keys):
             said.append(f"The {pooled:,} rarest are pooled.")
+    elif isinstance(encoding, PositionEncoding):
+        said.append("Together they weigh as one column.")
     elif isinstance(finding.survey, NumberSurvey) and encoding.low is not None:
         if encoding.bend:
             said.append("Its skew is corrected.")

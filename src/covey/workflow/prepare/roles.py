@@ -12,11 +12,14 @@ from covey.workflow.prepare import names
 from covey.workflow.prepare.identifiers import number_identifier, text_identifier
 from covey.workflow.prepare.options import (
     CATEGORY,
+    CLUSTERED_ROLES,
     CONSTANT,
     DATE,
     DATE_ORDERS,
     EMPTY,
     IDENTIFIER,
+    LATITUDE,
+    LONGITUDE,
     NUMBER,
     ORDERED,
     TEXT,
@@ -32,8 +35,6 @@ from covey.workflow.prepare.parsing import (
 )
 from covey.workflow.prepare.ranking import rank_levels
 from covey.workflow.prepare.survey import LevelSurvey, Survey, survey_levels, survey_numbers
-
-CLUSTERED_ROLES = (NUMBER, CATEGORY, ORDERED, YES_NO)
 
 _YES_AND_NO = [{"0", "1"}, {"n", "y"}, {"f", "t"}, {"nein", "ja"}, {"non", "oui"}, {"0", "sí"}]
 
@@ -186,7 +187,7 @@ def _as_told(name: str, role: str, table: Table, wishes: Wishes) -> Finding:
         parsing = date_parsing(cells, name)
         parsing = replace(parsing, day_first=DATE_ORDERS.get(role, parsing.day_first))
         finding = _surveyed(DATE, "A date.", survey_numbers(table.whole, parsing, find_codes=False))
-    elif role == NUMBER:
+    elif role in (NUMBER, LATITUDE, LONGITUDE):
         parsing, doubt = number_parsing(cells, name)
         # Whoever insists on a number means all of its values, 999 included.
         survey = survey_numbers(table.whole, parsing, find_codes=name not in wishes.roles)

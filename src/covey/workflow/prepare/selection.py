@@ -11,8 +11,8 @@ from covey.table import dates
 from covey.table.source import Table
 from covey.workflow.prepare.copies import find_copies
 from covey.workflow.prepare.names import earlier_outputs
-from covey.workflow.prepare.options import CONSTANT, DATE, Wishes
-from covey.workflow.prepare.roles import CLUSTERED_ROLES, Finding
+from covey.workflow.prepare.options import CLUSTERED_ROLES, CONSTANT, DATE, Wishes
+from covey.workflow.prepare.roles import Finding
 from covey.workflow.prepare.survey import NumberSurvey
 
 
@@ -31,7 +31,10 @@ def leave_out(findings: Mapping[str, Finding], table: Table, wishes: Wishes) -> 
     surveys = {
         name: finding.survey
         for name, finding in findings.items()
-        if finding.survey and name not in left_out and name not in wishes.weights
+        if finding.survey
+        and name not in left_out
+        and name not in wishes.weights
+        and not finding.parsing.angle
     }
     values = {name: survey.parsing.read(table.whole) for name, survey in surveys.items()}
     copies = find_copies(surveys, values, same_unit=table.bare)

@@ -16,6 +16,7 @@ from covey.table.cells import Labels
 from covey.table.numbers import Numbers
 from covey.table.spellings import spell_number
 from covey.workflow.prepare.encoder import Parsed
+from covey.workflow.prepare.globe import BOUNDS
 from covey.workflow.prepare.parsing import Parsing
 
 _NUMBERS = (float, int, bool, np.float64, np.float32, np.int64, np.int32)
@@ -54,7 +55,9 @@ def read_array(parsings: Sequence[Parsing], array: Numbers) -> Parsed | None:
     if array.ndim != 2 or array.dtype not in (np.float32, np.float64) or not array.size:
         return None
     places = {f"x{place}": place for place in range(array.shape[1])}
-    if any(p.kind != "number" or p.missing_codes or p.name not in places for p in parsings):
+    if any(
+        p.kind != "number" or p.angle or p.missing_codes or p.name not in places for p in parsings
+    ):
         return None
     if np.isnan(array[np.isnan(array[:, 0])]).all(axis=1).any():
         return None
@@ -75,6 +78,8 @@ def _value(parsing: Parsing, cell: Any) -> float | str | None:
         cell = float(cell)
     if not isinstance(cell, _NUMBERS) or abs(cell) > 2**63:
         return None
+    if parsing.angle and not BOUNDS[parsing.angle][0] <= cell <= BOUNDS[parsing.angle][1]:
+        return math.nan
     return math.nan if cell in parsing.missing_codes else float(cell)
 
 

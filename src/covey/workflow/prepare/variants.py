@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from covey.workflow.prepare.encodings import Encoding
+from covey.workflow.prepare.encodings import Encoding, PositionEncoding
 from covey.workflow.prepare.options import Wishes
+from covey.workflow.prepare.positions import DEVIATIONS_IN_RANGE
 from covey.workflow.prepare.scaling import fit_number
 from covey.workflow.prepare.survey import NumberSurvey, Survey
 
@@ -30,7 +31,7 @@ def other_scalings(
 ) -> dict[str, Scaling]:
     """Numbers by their ranges; and the numbers alone, or failing that all columns alike."""
     numbers = {name: one for name, one in surveys.items() if isinstance(one, NumberSurvey)}
-    by_range = {name: fit_number(survey, "range") for name, survey in numbers.items()}
+    by_range = {name: _by_range(survey, usual.encodings[name]) for name, survey in numbers.items()}
     # A range is about four standard deviations, so levels shrink to keep their share.
     shrunk = {
         name: (weight if name in numbers else weight / 2, remark)
@@ -43,8 +44,16 @@ def other_scalings(
     if 1 < len(numbers) < len(surveys) and wishes.use is None:
         silenced = dict.fromkeys(surveys.keys() - numbers.keys(), (0.0, _NO_SAY))
         return others | {NUMBERS: usual._replace(weights={**usual.weights, **silenced})}
-    standard = {name: _standard(survey) for name, survey in numbers.items()}
+    standard = {
+        name: _standard(survey) for name, survey in numbers.items() if not survey.parsing.angle
+    }
     return others | {EQUAL: Scaling("auto", {**usual.encodings, **standard}, {})}
+
+
+def _by_range(survey: NumberSurvey, usual: Encoding) -> Encoding:
+    if isinstance(usual, PositionEncoding):
+        return replace(usual, unit=usual.unit * DEVIATIONS_IN_RANGE)
+    return fit_number(survey, "range")
 
 
 def _standard(survey: NumberSurvey) -> Encoding:
