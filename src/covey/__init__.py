@@ -7,6 +7,7 @@ from covey.errors import CoveyError
 
 if TYPE_CHECKING:
     from covey import metrics
+    from covey.api.checking import check
     from covey.api.model import Model, load
     from covey.api.result import Result
     from covey.api.run import cluster
@@ -30,6 +31,7 @@ __all__ = [
     "KMeans",
     "Model",
     "Result",
+    "check",
     "cluster",
     "linkage",
     "load",
@@ -46,6 +48,7 @@ _HOMES = {
     "KMeans": "covey.estimators.kmeans",
     "Model": "covey.api.model",
     "Result": "covey.api.result",
+    "check": "covey.api.checking",
     "cluster": "covey.api.run",
     "linkage": "covey.estimators.linkage",
     "load": "covey.api.model",

@@ -8,6 +8,7 @@ import typer
 
 from covey import __version__
 from covey.cli.assign import assign
+from covey.cli.check import check
 from covey.cli.export import export
 from covey.cli.run import run
 from covey.errors import CoveyError
@@ -41,7 +42,7 @@ def covey(
     """Find the groups in a table, and say what they are."""
 
 
-for command in (run, assign, export):
+for command in (run, check, assign, export):
     app.command(no_args_is_help=True)(command)
 
 

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from covey import __version__
 from covey.cli import options
 from covey.errors import CoveyError
 
@@ -37,12 +36,8 @@ def run(
     Repeat a flag to name several columns.
     """
     from covey.api.model import segmentation_of
-    from covey.api.result import Result, output_names
-    from covey.cli import terminal
-    from covey.runtime.progress import announce
-    from covey.runtime.threads import thread_limit
-    from covey.storage.outputs import check_folder
-    from covey.table.source import ReadOptions, open_table
+    from covey.cli.saving import find_and_save
+    from covey.table.source import ReadOptions
     from covey.workflow.prepare import PrepareOptions
     from covey.workflow.request import Request
     from covey.workflow.search import checked_search
@@ -57,13 +52,7 @@ def run(
         not no_rows,
         row_label,
     )
-    with terminal.showing_progress(quiet=quiet), thread_limit(n_jobs):
-        announce("Reading the table")
-        table = open_table(file, request.reading)
-        check_folder(out.expanduser(), output_names(table), source=table.path)
-        findings = find_clusters(table, request, __version__)
-        paths = Result(table, findings).save(out)
-    terminal.show_run(findings.summary, paths, quiet=quiet)
+    find_and_save(find_clusters, file, request, out, quiet=quiet, n_jobs=n_jobs)
 
 
 def _cluster_counts(text: str | None) -> tuple[int, int] | None:

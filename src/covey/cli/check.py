@@ -1,0 +1,54 @@
+"""`covey check`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from covey.cli import options
+
+Labels = Annotated[
+    str, options.option("Columns", "COLUMN", "The column that says which cluster a row is in.")
+]
+
+
+def check(
+    file: options.File,
+    labels: Labels,
+    out: options.Out = Path("out"),
+    quiet: options.Quiet = False,
+    no_rows: options.NoRows = False,
+    row_label: options.RowLabel = None,
+    seed: options.Seed = 0,
+    n_jobs: options.NJobs = None,
+    use: options.Use = None,
+    ignore: options.Ignore = None,
+    compare: options.Compare = None,
+    role: options.Role = None,
+    weight: options.Weight = None,
+    scale: options.Scale = "auto",
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+) -> None:
+    """Judge a grouping that was made elsewhere, and write the same files as a run.
+
+    Columns that merely restate the labels are left out.
+    """
+    from covey.cli.saving import find_and_save
+    from covey.table.source import ReadOptions
+    from covey.workflow.check import check_labels
+    from covey.workflow.prepare import PrepareOptions
+    from covey.workflow.request import Request
+    from covey.workflow.search import checked_search
+
+    weights = options.weights(weight)
+    request = Request(
+        ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
+        PrepareOptions(use or None, ignore, compare, options.pairs("--role", role), weights, scale),
+        checked_search("auto", None, seed),
+        shows_rows=not no_rows,
+        row_label=row_label,
+    )
+    find = partial(check_labels, labels=labels)
+    find_and_save(find, file, request, out, quiet=quiet, n_jobs=n_jobs)
