@@ -19,6 +19,7 @@ from covey.runtime.progress import announce
 from covey.storage.labelled import labelled_frame, labelled_name, write_labelled
 from covey.storage.model_file import write_model
 from covey.storage.outputs import write_outputs
+from covey.storage.profile_sheet import profile_rows
 from covey.table.source import Table
 from covey.workflow.describe.explanation import Explanation
 from covey.workflow.describe.one_row import data_row, explain_row
@@ -135,8 +136,9 @@ class Result:
 
         announce("Writing the results")
         summary = json.dumps(self.summary(), allow_nan=False)
+        profiles = profile_rows(self._findings.summary)
         writers: list[Callable[[Path], Any]] = [
-            partial(write_labelled, self._table, self._added_columns()),
+            partial(write_labelled, self._table, self._added_columns(), profiles=profiles),
             partial(write_report, self._findings.summary),
             partial(write_model, self._findings.segmentation),
             lambda path: path.write_text(summary + "\n", "utf-8"),

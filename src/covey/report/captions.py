@@ -35,7 +35,8 @@ def profiles(summary: Summary, table: Shaded) -> Caption:
     description = summary.description
     guide = (
         "Medians of numbers, and shares of categories. Amber is higher than in the other rows, "
-        "and blue is lower. A bar shows how much of a column's variation the grouping explains."
+        "and blue is lower. Explained is how much of a column's variation the grouping accounts "
+        "for."
     )
     if any(line.held_out for line in table.lines):
         guide += " Columns in italics were held out, and took no part in the grouping."
@@ -85,7 +86,7 @@ def rows_map(summary: Summary, noun: str, view: View) -> Caption:
 
 def gaps(noun: str, pairs: Sequence[Gap]) -> Caption:
     kinds = Counter(gap.real + (gap.real and gap.apart) for gap in pairs)
-    words = {2: "a clear gap", 1: "a shallow gap", 0: "no gap that passes the test"}
+    words = {2: "a clear gap", 1: "a shallow gap", 0: "no gap beyond chance"}
     if len(kinds) == 1:
         every = "The one" if len(pairs) == 1 else f"Each of the {len(pairs):,}"
         finding = f"{every} neighbouring pair{'s' * (len(pairs) > 1)} has {words[max(kinds)]}."
@@ -97,7 +98,7 @@ def gaps(noun: str, pairs: Sequence[Gap]) -> Caption:
         finding = f"Of {len(pairs):,} neighbouring pairs, {', '.join(parts[:-1])} and {parts[-1]}."
     guide = f"Rows, counted on the way from one {noun} to the other. Real groups leave a valley."
     shown = len(drawn_gaps(pairs))
-    return Caption(finding, guide + f" These are the {shown} weakest pairs." * (shown < len(pairs)))
+    return Caption(finding, guide + " The weakest pairs are shown." * (shown < len(pairs)))
 
 
 def stability(noun: str, clusters: Sequence[Cluster], found: Stability) -> Caption:
@@ -122,7 +123,10 @@ def silhouettes(noun: str, silhouette: Silhouette) -> Caption:
     else:
         reading = f"Many rows are nearly as close to another {noun} as to their own"
     share = percent(silhouette.misplaced) if silhouette.misplaced else "none"
-    guide = "1 is a perfect fit, and 0 is on a border. Long or curved shapes score low unfairly."
+    guide = (
+        f"The dotted line is the mean, {silhouette.mean:.2f}. A perfect fit is 1, and a border is "
+        "0. Long or curved shapes score low unfairly."
+    )
     if silhouette.sampled:
         guide += f" From {silhouette.rows:,} sampled rows."
     if silhouette.noise_share:
@@ -161,22 +165,21 @@ def k_distances(curve: KDistances) -> Caption:
 
 def scores(trials: Sequence[Trial]) -> Caption:
     first, second, *_ = sorted(best_of_each_k(trials, "score"), key=lambda trial: -trial.score)
-    finding = (
-        f"Of {len(trials):,} candidates, the best has k = {first.k}. The next best k is {second.k}."
-    )
-    return Caption(
-        finding, "The score only ranks candidates, and has no unit. The choice is ringed."
-    )
+    guide = "A dot is one algorithm's best, and the choice is ringed. The score only ranks them."
+    return Caption(f"The score is highest at {first.k}, and next at {second.k}.", guide)
 
 
 def elbow(noun: str, trials: Sequence[Trial]) -> Caption:
     best = best_of_each_k(trials, "unexplained")
     bend = first_elbow(np.array([t.k for t in best]), np.array([t.unexplained for t in best]))
     finding = f"The curve bends sharply at {bend}." if bend else "The curve has no sharp bend."
-    for trial in (trial for trial in best if trial.chosen):
-        left = percent(trial.unexplained or 0)
-        finding += f" At {trial.k}, {left} of the variation is left within {noun}s."
-    return Caption(finding, "Past a bend, one more split gains little.")
+    for trial in trials:
+        if trial.chosen and trial.unexplained is not None:
+            left = percent(trial.unexplained)
+            finding += f" The chosen {trial.k} leave {left} of the variation within {noun}s."
+    return Caption(
+        finding, "The tightest grouping of each size. Past a bend, a split gains little."
+    )
 
 
 def silhouette_by_k(trials: Sequence[Trial]) -> Caption:

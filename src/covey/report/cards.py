@@ -1,8 +1,9 @@
-"""What a cluster's card unfolds to show: its profile against everyone else, and typical rows."""
+"""What a cluster's card adds: its outcomes, its profile against everyone else, and typical rows."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from covey.report.shaded import profile_lines
 from covey.workflow.describe.phrasing import percent, shortened, value_text
 from covey.workflow.summary import Summary
 from covey.workflow.summary.clusters import Cluster, Profile, Share, Spread
@@ -12,6 +13,9 @@ from covey.workflow.summary.clusters import Cluster, Profile, Share, Spread
 _MOST_LINES, _LINES_IN_ALL = 10, 1_000
 
 _LONGEST_CELL = 40
+
+# The face of a card has room for this many held-out columns. The heat map has the rest.
+_MOST_OUTCOMES = 2
 
 
 class CardLine(NamedTuple):
@@ -25,7 +29,10 @@ class CardLine(NamedTuple):
 
 
 class Card(NamedTuple):
+    """`outcomes` are held-out columns: a name, its median or share here, and that of all rows."""
+
     cluster: Cluster
+    outcomes: tuple[tuple[str, str, str], ...]
     lines: tuple[CardLine, ...]
 
 
@@ -34,6 +41,7 @@ def cards_of(summary: Summary) -> Iterator[Card]:
     profiles = {profile.column: profile for profile in description.profiles}
     columns = description.typical_columns or tuple(profiles)
     columns = columns[: min(_MOST_LINES, _LINES_IN_ALL // len(summary.clusters))]
+    held_out = [list(profile_lines(one)) for one in description.profiles if not one.used]
     for index, cluster in enumerate(summary.clusters):
         lines = (
             CardLine(
@@ -43,7 +51,13 @@ def cards_of(summary: Summary) -> Iterator[Card]:
             )
             for place, column in enumerate(columns)
         )
-        yield Card(cluster, tuple(line for line in lines if line.own or line.typical))
+        telling = (
+            max(own, key=lambda line: line.shades[index] or 0)
+            for own in held_out[:_MOST_OUTCOMES]
+            if own
+        )
+        outcomes = tuple((o.name, o.texts[index], o.texts[-1]) for o in telling if o.texts[index])
+        yield Card(cluster, outcomes, tuple(line for line in lines if line.own or line.typical))
 
 
 def _against_others(profile: Profile | None, index: int) -> tuple[str, str, str]:

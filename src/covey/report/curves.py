@@ -1,6 +1,6 @@
 """Curves: each score against k, the silhouette plot, and the k-distance curve."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -32,10 +32,21 @@ _ROUND_KS = (1, 2, 3, 5, 10, 20, 50, 100, 200, 500)
 
 
 def best_of_each_k(trials: Sequence[Trial], measure: Measure) -> list[Trial]:
-    """For each k, the winner or else the trial with the best score, among those measured."""
+    """For each k, the winner or else the trial with the best score, or the tightest."""
     measured = (trial for trial in trials if getattr(trial, measure) is not None)
+    if measure == "unexplained":
+        return _tightest(measured)
     rising = sorted(measured, key=lambda trial: (trial.k, trial.chosen, trial.score))
     return list({trial.k: trial for trial in rising}.values())
+
+
+def _tightest(trials: Iterable[Trial]) -> list[Trial]:
+    """The trials that leave less variation than any with as few clusters, whichever algorithm's."""
+    curve: list[Trial] = []
+    for trial in sorted(trials, key=lambda trial: (trial.k, trial.unexplained, not trial.chosen)):
+        if not curve or (trial.unexplained or 0) < (curve[-1].unexplained or 0):
+            curve.append(trial)
+    return curve
 
 
 def by_k(key: Key, trials: Sequence[Trial], measure: Measure) -> Figure:
@@ -55,11 +66,12 @@ def by_k(key: Key, trials: Sequence[Trial], measure: Measure) -> Figure:
         }
 
     best = best_of_each_k(trials, measure)
+    chosen = [trial for trial in trials if trial.chosen and getattr(trial, measure) is not None]
     line = {"color": MUTED, "width": 1.5}
     ring = {"symbol": "circle-open", "size": 15, "color": INK, "line": {"width": 2}}
     traces = [
         marks(best, "Best of each k", mode="lines+markers", line=line, marker={"size": 5}),
-        marks([trial for trial in best if trial.chosen], "Chosen", marker=ring),
+        marks(chosen, "Chosen", marker=ring),
     ]
     if measure == "score":
         traces.insert(0, marks(trials, "Tried", marker={"size": 4, "color": FAINT}))
@@ -98,7 +110,7 @@ def silhouette_plot(key: Key, clusters: Sequence[Cluster], silhouette: Silhouett
         traces,
         xaxis=cluster_axis(f"Rows, by {key.noun}", [c.id for c in clusters], middles),
         yaxis=axis("Silhouette", tickformat=".2~f"),
-        shapes=[level_line(silhouette.mean, f"mean {silhouette.mean:.2f}")],
+        shapes=[level_line(silhouette.mean, "")],
     )
 
 

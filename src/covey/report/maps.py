@@ -77,7 +77,8 @@ def empty_map(key: Key, rows: Map, view: View, answer: int) -> Figure:
     if answer == 0 and patches:
         traces.append(_centres(key, rows, view))
     first, second = ("Main", "Second") if view.kind == "principal" else ("Best", "Next best")
-    margin = {"l": 104 if view.y.levels and view.y.column else 60, "r": 8, "t": 12, "b": 44}
+    left = 104 if view.y.levels and view.y.column else 30 if view.y.scale == "direction" else 60
+    margin = {"l": left, "r": 8, "t": 12, "b": 30 if view.x.scale == "direction" else 44}
     sides = {"xaxis": _side(key, view.x, first), "yaxis": _side(key, view.y, second)}
     return figure(traces, 480, margin=margin, **sides)
 

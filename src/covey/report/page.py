@@ -15,7 +15,7 @@ from covey.report.commands import command
 from covey.report.heat_maps import shade_colour
 from covey.report.key import Key, key_of
 from covey.report.soundness import gap_reading
-from covey.workflow.describe.phrasing import counted, percent, shortened
+from covey.workflow.describe.phrasing import capitalised, counted, percent, shortened
 from covey.workflow.propose.names import ALGORITHMS, VIEWS
 from covey.workflow.summary import NOISE, Summary
 
@@ -45,18 +45,22 @@ def write_report(summary: Summary, path: Path) -> None:
 
 def _page(summary: Summary) -> str:
     key, choice, rows = key_of(summary), summary.choice, summary.evidence.map
-    runners_up = choice.runners_up[: len(rows.labels) - 1] if choice else ()
+    runners_up = choice.runners_up if choice else ()
     return _render(
         "report.html",
         summary,
         key,
+        compared={one.column for one in summary.description.profiles if not one.used},
         cards=list(cards_of(summary)),
         profiles=panels.profile_panel(summary),
         views=[
             (_VIEWS[view.kind], captions.rows_map(summary, key.noun, view)) for view in rows.views
         ],
         map=panels.map_data(summary, key),
-        runners_up=[(runner_up, command(summary, runner_up)) for runner_up in runners_up],
+        runners_up=[
+            (runner_up, wording.departure(departure), command(summary, runner_up))
+            for runner_up, departure in zip(runners_up, rows.departures, strict=True)
+        ],
         evidence=list(panels.evidence_panels(summary, key)),
         comparisons=list(panels.comparison_panels(summary)),
         curves=list(panels.choice_panels(summary, key)),
@@ -99,6 +103,7 @@ def _templates() -> Environment:
     environment.globals.update(NOISE=NOISE, MOST_LISTED=_MOST_LISTED, shown_of=_shown_of)
     environment.globals.update(ALGORITHMS=ALGORITHMS, VIEWS=VIEWS)
     environment.filters.update(
+        capitalised=capitalised,
         counted=counted,
         decimals=lambda value: "" if value is None else f"{value:.2f}",
         gap_reading=gap_reading,

@@ -1,6 +1,7 @@
 """Figures on whether the clusters are real and stable: the gaps between them, and their return."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from covey.report.key import Key
@@ -16,12 +17,13 @@ _MARKS = ("circle", "diamond", "square", "triangle-up", "x")
 
 
 def gap_reading(gap: Gap) -> str:
-    return "clear gap" if gap.real and gap.apart else "shallow gap" if gap.real else "no gap shown"
+    return "clear gap" if gap.real and gap.apart else "shallow gap" if gap.real else "no gap found"
 
 
 def drawn_gaps(gaps: Sequence[Gap]) -> list[Gap]:
-    """The weakest of the pairs that could be measured."""
-    return [gap for gap in gaps if gap.counts and gap.counts[0]][:_MOST_GAPS]
+    """The weakest of the pairs whose rows spread far enough to show a shape."""
+    spread = (gap for gap in gaps if sum(map(any, zip(*gap.counts, strict=True))) > 1)
+    return list(islice(spread, _MOST_GAPS))
 
 
 def gap_plot(key: Key, gaps: Sequence[Gap]) -> Figure:

@@ -1,11 +1,14 @@
 """The answer, in the sentences that the terminal, the page and the notebook share."""
 
+from collections.abc import Sequence
+
 from covey.report.key import noun_of
 from covey.report.shaded import profile_lines
-from covey.workflow.describe.phrasing import counted, percent, shortened
+from covey.workflow.describe.phrasing import counted, listed, percent, shortened
 from covey.workflow.propose.names import ALGORITHMS
 from covey.workflow.summary import Summary
 from covey.workflow.summary.clusters import Comparison, Profile, Rule, Spread
+from covey.workflow.summary.evidence import Departure
 from covey.workflow.summary.verdict import CAME_BACK
 
 # A cluster that matches itself by less than this on a rerun has dissolved (Hennig, 2007).
@@ -16,6 +19,9 @@ _AGREEMENTS = ((0.9, "very closely"), (0.7, "closely"), (0.3, "in part"), (0.05,
 
 # A column that matches less well than this is an outcome, such as churn, that varies by cluster.
 _KNOWN_LABELS = 0.3
+
+# A longer list of clusters is only counted.
+_MOST_NAMED = 6
 
 
 def headline(summary: Summary) -> str:
@@ -36,7 +42,7 @@ def origin(summary: Summary) -> str:
     if summary.choice is None:
         return f"The labels were given, and are judged on {columns}."
     verb = "Cut" if noun_of(summary) == "slice" else "Found"
-    return f"{verb} by {ALGORITHMS[summary.choice.algorithm]}, on {columns}."
+    return f"{verb} by {ALGORITHMS[summary.choice.algorithm]} on {columns}."
 
 
 def sizes(summary: Summary) -> str:
@@ -44,7 +50,8 @@ def sizes(summary: Summary) -> str:
     most, least = percent(max(shares)), percent(min(shares))
     if most == least:
         return f"{'Each' if len(shares) > 1 else 'The'} {noun} holds {most} of the rows."
-    return f"The largest {noun} holds {most} of the rows, and the smallest {least}."
+    name = shortened(max(summary.clusters, key=lambda cluster: cluster.size).name, 80)
+    return f'The largest {noun}, "{name}", holds {most} of the rows, and the smallest {least}.'
 
 
 def noise(summary: Summary) -> str:
@@ -63,7 +70,8 @@ def extremes(summary: Summary, profile: Profile) -> str:
     if len(ranked) < 2:
         return ""
     (_, low, first), (_, high, second), noun = ranked[0], ranked[-1], noun_of(summary)
-    subject = f"The {'median' if isinstance(profile.overall, Spread) else 'share'} of “{line.name}”"
+    measure = "median" if isinstance(profile.overall, Spread) else "share"
+    subject = f'The {measure} of "{line.name}"'
     if low == high:
         return f"{subject} is {low} in every {noun}."
     return f"{subject} runs from {low} in {noun} {first} to {high} in {noun} {second}."
@@ -93,9 +101,22 @@ def rule_fit(rule: Rule) -> str:
         return ""
     if rule.precision == rule.recall == 1:
         return "Picks out exactly these rows."
-    return (
-        f"Catches {percent(rule.recall)} of them; {percent(rule.precision)} of its catch belongs."
-    )
+    recall, precision = percent(rule.recall), percent(rule.precision)
+    return f"Covers {recall} of these rows, and {precision} of the rows it picks belong here."
+
+
+def departure(found: Departure) -> str:
+    """What a runner-up does to the chosen clusters."""
+
+    def named(ids: Sequence[int]) -> str:
+        return listed(list(map(str, ids))) if len(ids) <= _MOST_NAMED else f"{len(ids)} of them"
+
+    joins = [" + ".join(map(str, ids)) for ids in found.joins]
+    joined = [id for ids in found.joins for id in ids]
+    parts = [f"splits {named(found.splits)}"] * bool(found.splits)
+    if joined:
+        parts.append(f"joins {listed(joins) if len(joined) <= _MOST_NAMED else named(joined)}")
+    return ("; ".join(parts) or "moves the borders").capitalize() + "."
 
 
 def closeness(ari: float) -> str:
@@ -107,6 +128,6 @@ def closeness(ari: float) -> str:
 
 def agreement(summary: Summary, comparison: Comparison) -> str:
     return (
-        f"The {noun_of(summary)}s match “{shortened(comparison.column, 40)}” "
+        f'The {noun_of(summary)}s match "{shortened(comparison.column, 40)}" '
         f"{closeness(comparison.ari)} (ARI {comparison.ari:.2f}, NMI {comparison.nmi:.2f})."
     )

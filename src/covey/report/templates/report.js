@@ -1,6 +1,7 @@
 const all = (selector) => [...document.querySelectorAll(selector)];
 const dataOf = (plot) => JSON.parse(plot.nextElementSibling.textContent);
 const chosen = (name) => document.querySelector(`[name=${name}]:checked`)?.value ?? "0";
+const sizeOf = (plot) => ({ width: plot.clientWidth, height: plot.clientHeight });
 const config = { displayModeBar: false };
 
 const map = document.querySelector("#map .plot");
@@ -18,20 +19,20 @@ function drawMap() {
   for (const name of ["view", "answer"]) {
     for (const part of all(`[data-${name}]`)) part.hidden = part.dataset[name] !== chosen(name);
   }
-  Plotly.react(map, data, { ...layout, width: map.clientWidth }, config);
+  Plotly.react(map, data, { ...layout, ...sizeOf(map) }, config);
 }
 
 function fitFigures() {
   for (const plot of all(".plot")) {
-    const width = plot.clientWidth;
-    if (width && width !== plot.layout.width) Plotly.relayout(plot, { width });
+    const size = sizeOf(plot);
+    if (size.width && size.width !== plot.layout.width) Plotly.relayout(plot, size);
   }
 }
 
 drawMap();
 for (const plot of all("figure .plot")) {
   const { data, layout } = dataOf(plot);
-  Plotly.newPlot(plot, data, { ...layout, width: plot.clientWidth }, config);
+  Plotly.newPlot(plot, data, { ...layout, ...sizeOf(plot) }, config);
 }
 document.querySelector("#map").addEventListener("change", drawMap);
 addEventListener("resize", fitFigures);

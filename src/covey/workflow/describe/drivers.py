@@ -48,7 +48,7 @@ def drivers_of(
         return Drivers((), (), "No column by itself accounts for much of the division.")
     text = f"The rows are divided mainly by {_named(leading)}."
     if idle:
-        text += f" Little or no part is played by {_named(idle)}."
+        text += f" {_named(idle)} {'plays' if len(idle) == 1 else 'play'} little or no part."
     return Drivers(leading, idle, text)
 
 

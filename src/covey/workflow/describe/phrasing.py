@@ -90,8 +90,11 @@ def opening(text: str, filler: str) -> str:
     >>> opening("high pH", "With"), opening("pH 7", "With"), opening("=a", "With")
     ('High pH', 'pH 7', 'With =a')
     """
-    if not text[:1].isalnum():
-        return f"{filler} {text}"
+    return capitalised(text) if text[:1].isalnum() else f"{filler} {text}"
+
+
+def capitalised(text: str) -> str:
+    """With a capital, if `text` starts with an ordinary word, and not a symbol such as pH or x."""
     first = re.split(r"\W", text)[0]
     is_word = first.isalpha() and first.islower() and (len(first) > 2 or first in ("no", "at"))
     return text[0].upper() + text[1:] if is_word else text

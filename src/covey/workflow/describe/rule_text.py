@@ -1,6 +1,8 @@
 """A rule's conditions in words."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from covey.table.spellings import category_key, spell_number
@@ -12,6 +14,9 @@ from covey.workflow.summary.clusters import Condition
 _BOUNDS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least", "in": "is"}
 _COUNTS = {"<": "fewer than", "<=": "at most", ">": "more than", ">=": "at least"}
 _MOMENTS = {"<": "before {}", ">=": "{} or later"}
+
+# A longer range keeps its round ends, as in "above 1000 but below 5000".
+_SHORT_RANGE = 9
 
 
 def rule_text(
@@ -36,10 +41,27 @@ def _column_text(conditions: Sequence[Condition], term: Term) -> str:
         return f"no {term.words}{blank}" if term.is_count else f"zero {term.heading}{blank}"
     if term.is_count and not others and first.numbers[0] > 1:
         return f"{_COUNTS[first.operator]} {_value(first, term)} {term.words}{blank}"
+    if term.is_whole and term.role != "date":
+        conditions = _closed(conditions)
     if [one.operator for one in conditions] == [">=", "<="]:
         low, high = (_value(condition, term) for condition in conditions)
         return f"{term.heading} {f'is {low}' if low == high else f'from {low} to {high}'}{blank}"
     return f"{term.heading} {' but '.join(_test(one, term) for one in conditions)}{blank}"
+
+
+def _closed(bounds: Sequence[Condition]) -> Sequence[Condition]:
+    """A short range of whole numbers by its members, so that "above 2 but below 4" is "3"."""
+    if [one.operator[0] for one in bounds] != [">", "<"]:
+        return bounds
+    lower, upper = bounds
+    low = math.floor(lower.numbers[0]) + 1 if lower.operator == ">" else lower.numbers[0]
+    high = math.ceil(upper.numbers[0]) - 1 if upper.operator == "<" else upper.numbers[0]
+    if high - low >= _SHORT_RANGE:
+        return bounds
+    return [
+        replace(lower, operator=">=", numbers=(low,)),
+        replace(upper, operator="<=", numbers=(high,)),
+    ]
 
 
 def _test(condition: Condition, term: Term) -> str:

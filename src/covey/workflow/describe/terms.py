@@ -42,6 +42,7 @@ class Term:
     unit: str
     is_count: bool
     levels: dict[str, str]
+    is_whole: bool = False
 
 
 def terms_of(
@@ -67,6 +68,7 @@ def terms_of(
             unit,
             role == "number" and not unit and _is_count(variable, heading, words),
             {category_key(level): shortened(level, _LONGEST_HEADING) for level in variable.levels},
+            variable.is_whole,
         )
         for variable, heading, words, role, unit in columns
     ]

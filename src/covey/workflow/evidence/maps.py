@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import numpy as np
 
 from covey.runtime.gate import Floats, Integers
-from covey.scores.agreement import cross_table
 from covey.workflow.evidence.axes import Directions, cluster_axis, column_axis
 from covey.workflow.evidence.directions import principal_places, separating_places
+from covey.workflow.evidence.runners_up import departure_of, in_like_ids
 from covey.workflow.grouping import Grouping
 from covey.workflow.sampling import Stratified, stratified
 from covey.workflow.summary import NOISE
@@ -39,8 +38,10 @@ def map_of(
     grouping: Grouping, sample: Stratified, X: Floats, points: Floats, others: Sequence[Integers]
 ) -> Map:
     """`X` holds the sample's prepared rows, and `points` the same where clusters were found."""
-    others = [_in_like_ids(other, sample.labels, grouping.ids) for other in others]
-    return _map(grouping, sample, list(_layouts(grouping, sample, X, points)), others)
+    departures = tuple(departure_of(other, sample.labels, grouping.ids) for other in others)
+    others = [in_like_ids(other, sample.labels, grouping.ids) for other in others]
+    drawn = _map(grouping, sample, list(_layouts(grouping, sample, X, points)), others)
+    return replace(drawn, departures=departures)
 
 
 def map_on_columns(
@@ -99,21 +100,6 @@ def _map(
         rows=len(rows),
         sampled=len(rows) < grouping.table.rows,
     )
-
-
-def _in_like_ids(other: Integers, labels: Integers, ids: Sequence[int]) -> Integers:
-    """Another answer's labels under the chosen ids, so that a switch shows only what differs."""
-    shared = cross_table(other + 1, labels + 1)[1:, 1:]
-    given: dict[int, int] = {}
-    free = set(range(len(ids)))
-    pairs = np.argwhere(shared)
-    for theirs, ours in pairs[np.argsort(-shared[shared > 0], kind="stable")].tolist():
-        if theirs not in given and ours in free:
-            given[theirs] = ids[ours]
-            free.remove(ours)
-    fresh = count(max(ids) + 1)
-    numbers = [given[label] if label in given else next(fresh) for label in range(len(shared))]
-    return np.array([*numbers, NOISE])[other]
 
 
 def _patches(places: Floats, is_log: Any, labels: Integers, shows_rows: bool) -> Iterator[Patch]:

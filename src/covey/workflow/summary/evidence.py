@@ -58,6 +58,14 @@ class View:
 
 
 @dataclass(frozen=True)
+class Departure:
+    """The ids of the chosen clusters that a runner-up `splits`, and the sets that it `joins`."""
+
+    splits: tuple[int, ...]
+    joins: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
 class Map:
     """A sample of `rows` rows. Their numbers, names, labels and values are empty if withheld.
 
@@ -71,6 +79,7 @@ class Map:
     row_labels: tuple[str | None, ...]
     rows: int
     sampled: bool
+    departures: tuple[Departure, ...] = ()
 
 
 @dataclass(frozen=True)
