@@ -2,17 +2,18 @@
 
 import io
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.table.files import opened
 from covey.table.frames import from_polars, read_object
 from covey.table.grid import Grid
 
@@ -21,6 +22,9 @@ _PARQUET, _ARROW, _ARROW_STREAM, _NUMPY = b"PAR1\x15", b"ARROW1\0", b"\xff" * 4,
 # About 16 MB of numbers. A very wide table still gets enough rows to find its totals by.
 PART_CELLS = 1 << 21
 _FEWEST_ROWS = 64
+
+# A second or two of work for a worker, and a file of about 100 MB when it is written.
+_PARTS_PER_SHARE = 8
 
 # Of the kinds of message in an Arrow stream, the one that holds rows.
 _RECORD_BATCH = 3
@@ -40,7 +44,35 @@ def read_columnar(data: bytes, source: str) -> Grid:
         return from_polars(pl.read_ipc(data) if data.startswith(_ARROW) else pl.read_parquet(data))
 
 
-def columnar_parts(path: Path, source: str) -> Iterator[Grid]:
+class Scan(NamedTuple):
+    """A Parquet or Arrow file, any of whose `rows` can be read without the others."""
+
+    frame: pl.LazyFrame
+    rows: int
+    width: int
+    source: str
+
+    def read(self, span: slice) -> pl.DataFrame:
+        with _reporting(self.source):
+            return self.frame[span].collect()
+
+
+def scanned(path: Path, source: str) -> Scan | None:
+    """None for any other kind of file."""
+    with opened(path) as file:
+        start = file.read(len(_ARROW))
+    return _scan(path, start, source) if start.startswith((_PARQUET, _ARROW)) else None
+
+
+def shared_spans(path: Path, source: str) -> Sequence[slice | None]:
+    """The spans of rows for workers to share, or one None for a file that must be read in order."""
+    if (scan := scanned(path, source)) is None:
+        return [None]
+    return _spans(slice(0, scan.rows), scan.width, _PARTS_PER_SHARE)
+
+
+def columnar_parts(path: Path, source: str, rows: slice | None = None) -> Iterator[Grid]:
+    """All the rows, or one of the `shared_spans`."""
     with _reporting(source), path.open("rb") as file:
         start = file.peek()
         if start.startswith(_NUMPY):
@@ -48,12 +80,23 @@ def columnar_parts(path: Path, source: str) -> Iterator[Grid]:
         elif start.startswith(_ARROW_STREAM):
             yield from _arrow_stream_parts(file)
         else:
-            scan = pl.scan_ipc if start.startswith(_ARROW) else pl.scan_parquet
-            frame = scan(path.absolute(), glob=False, hive_partitioning=False)
-            rows = frame.select(pl.len()).collect().item()
+            scan = _scan(path, start, source)
             # Polars' own batches are read ahead without bound.
-            for span in _spans(rows, len(frame.collect_schema())):
-                yield replace(from_polars(frame[span].collect()), is_last=span.stop == rows)
+            for span in _spans(rows or slice(0, scan.rows), scan.width):
+                yield replace(from_polars(scan.read(span)), is_last=span.stop == scan.rows)
+
+
+def _scan(path: Path, start: bytes, source: str) -> Scan:
+    with _reporting(source):
+        scan = pl.scan_ipc if start.startswith(_ARROW) else pl.scan_parquet
+        frame = scan(path.absolute(), glob=False, hive_partitioning=False)
+        rows = frame.select(pl.len()).collect().item()
+        return Scan(frame, rows, sum(map(_width, frame.head(1).collect())), source)
+
+
+def _width(column: pl.Series) -> int:
+    """The cells in a column of one row, where a vector counts as many."""
+    return max(1, len(column.explode())) if isinstance(column.dtype, pl.List | pl.Array) else 1
 
 
 @contextmanager
@@ -68,17 +111,18 @@ def _reporting(source: str) -> Iterator[None]:
         raise CoveyError(f"{source} cannot be read ({cause}). Export the table again.") from None
 
 
-def _spans(rows: int, width: int) -> list[slice]:
-    """The last span takes the remainder, so that it is never short."""
-    step = max(_FEWEST_ROWS, PART_CELLS // max(1, width))
-    return [slice(*ends) for ends in pairwise([*range(0, max(1, rows - step + 1), step), rows])]
+def _spans(rows: slice, width: int, parts: int = 1) -> list[slice]:
+    """Spans of this many `parts`. The last takes the remainder, so that it is never short."""
+    step = parts * max(_FEWEST_ROWS, PART_CELLS // max(1, width))
+    starts = range(rows.start, max(rows.start + 1, rows.stop - step + 1), step)
+    return [slice(*ends) for ends in pairwise([*starts, rows.stop])]
 
 
 def _array_parts(path: Path, source: str) -> Iterator[Grid]:
     shape = np.load(path, mmap_mode="r").shape
     if len(shape) not in (1, 2):
         yield read_object(np.broadcast_to(0, shape), source)
-    for span in _spans(shape[0], shape[1] if shape[1:] else 1):
+    for span in _spans(slice(0, shape[0]), shape[1] if shape[1:] else 1):
         # Mapped anew each time, since a map keeps every page that it has touched.
         rows = np.array(np.load(path, mmap_mode="r")[span])
         yield replace(read_object(rows, source), is_last=span.stop == shape[0])

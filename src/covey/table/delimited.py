@@ -21,18 +21,21 @@ _HEAD_BYTES = 1 << 20
 
 
 class Reading(NamedTuple):
-    """`marked` asks for a byte-order mark when writing back. A model needs the `wanted` columns."""
+    """`marked` asks for a byte-order mark when writing back. A model needs the `wanted` columns.
+
+    They are None unless the table is to be read later, by a model or together with other files.
+    """
 
     source: str
     separator: str | None
     decimal: str | None
     marked: bool
-    wanted: Sequence[str]
+    wanted: Sequence[str] | None
 
 
 def read_delimited(data: bytes, reading: Reading) -> Grid:
-    """Read UTF-8 text. Numbers stay text if a model is to read them."""
-    if reading.wanted:
+    """Read UTF-8 text. Numbers stay text if they are to be read later."""
+    if reading.wanted is not None:
         return next(delimited_parts([data], reading, is_whole=True))
     mend, line_end = _line_ends(data)
     data = mend(data).removesuffix(b"\x1a")
@@ -137,7 +140,7 @@ def _find_body(
         check_columns(len(record), source)
         head.append(record)
         ends.append(sum(sizes))
-    header_row, first = find_layout(head, reading.wanted)
+    header_row, first = find_layout(head, reading.wanted or ())
     lengths = Counter(len(record) for record in head[first:] if len(record) > 1)
     width = max(lengths, key=lengths.__getitem__, default=1)
     header = None if header_row is None else head[header_row]

@@ -45,10 +45,10 @@ class ReadOptions:
             )
 
 
-def read_file(data: bytes, options: ReadOptions, source: str, wanted: Sequence[str] = ()) -> Grid:
+def read_file(data: bytes, options: ReadOptions, source: str, wanted: Sequence[str] | None = None) -> Grid:
     """Read a file's unpacked bytes. `wanted` are the columns that a model will ask for."""
     if _is_workbook(data, options, source):
-        return read_workbook(data, options.sheet, source, wanted)
+        return read_workbook(data, options.sheet, source, wanted or ())
     if is_columnar(data):
         return read_columnar(data, source)
     text, encoding = to_utf8(data, options.encoding, source) if data else (data, "")
@@ -115,5 +115,5 @@ def _is_json(text: bytes, source: str) -> bool:
     return is_json(text) or source.lower().endswith((".json", ".jsonl", ".ndjson"))
 
 
-def _reading(options: ReadOptions, encoding: str, wanted: Sequence[str], source: str) -> Reading:
+def _reading(options: ReadOptions, encoding: str, wanted: Sequence[str] | None, source: str) -> Reading:
     return Reading(source, options.separator, options.decimal, encoding != "utf-8", wanted)

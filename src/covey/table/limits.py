@@ -1,5 +1,7 @@
 """The sizes past which a table is refused."""
 
+import polars as pl
+
 from covey.errors import CoveyError
 
 # Room for one column for each human gene.
@@ -17,6 +19,14 @@ MAX_SHEET_CELLS = 50_000_000
 # Tables shrink by a factor of 5 to 30. Below the allowance, any factor is harmless.
 MAX_EXPANSION = 100
 EXPANSION_ALLOWANCE = 256_000_000
+
+# Polars spends this much on a cell of text, beside the text itself.
+_TEXT_BYTES = 16
+
+
+def bytes_of(column: pl.Series) -> int:
+    """The memory that a column takes."""
+    return int(column.estimated_size()) + _TEXT_BYTES * len(column) * (column.dtype == pl.String)
 
 
 def check_columns(count: int, source: str) -> None:

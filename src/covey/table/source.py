@@ -53,6 +53,10 @@ class Table:
         What is needed to write the rows back.
     is_first
         Whether it starts its source, as all do but the later parts of a stream.
+    numbers
+        The rows' numbers, if they were gathered from a stream.
+    drawn_from
+        The number of data rows in that stream, if these are only a sample of them.
     """
 
     name: str | None
@@ -65,6 +69,8 @@ class Table:
     notes: tuple[str, ...]
     origin: DelimitedText | Sheet | Frame = field(repr=False)
     is_first: bool = True
+    numbers: NDArray[np.intp] | None = field(default=None, repr=False)
+    drawn_from: int | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -82,8 +88,14 @@ class Table:
 
     def row_number(self, index: int) -> int:
         """A data row's number: from 0 in a frame or array, and in a file as a spreadsheet shows."""
-        place = index if self.rows == len(self.is_data) else np.flatnonzero(self.is_data)[index]
-        return self.first_row + int(place)
+        return self.row_numbers(np.array([index]))[0]
+
+    def row_numbers(self, rows: NDArray[np.intp]) -> list[int]:
+        """The same, for several."""
+        if self.numbers is not None:
+            return self.numbers[rows].tolist()
+        places = rows if self.rows == len(self.is_data) else np.flatnonzero(self.is_data)[rows]
+        return (self.first_row + places).tolist()
 
     def per_row(self, values: NDArray[Any], fill: Any) -> NDArray[Any]:
         """The data rows' values as the user gets them: a frame's other rows get `fill`."""
@@ -117,10 +129,11 @@ def tables_of(
     path: Path | None,
     decimal: str | None,
     wanted: Sequence[str] = (),
+    start: int = 0,
 ) -> Iterator[Table]:
-    """The parts of one source, each with its title, empty and totals rows set aside."""
-    source, first, part = name or "the table", None, Part()
-    first_row, rows_so_far = int(name is not None), 0
+    """The parts of one source from row `start`, with title, empty and totals rows set aside."""
+    source, first, part = name or "the table", None, Part(is_first=not start)
+    first_row, rows_so_far = start + (name is not None), start
     for grid in grids:
         first_row += _rows_above(grid.origin)[0]
         cells = _cells_of(grid, source, decimal, first, wanted)
