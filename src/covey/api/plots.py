@@ -14,7 +14,8 @@ from covey.report.soundness import drawn_gaps, gap_plot, stability_plot
 from covey.report.style import Figure
 from covey.table.spellings import find_name, quoted
 from covey.workflow.evidence.maps import map_on_columns
-from covey.workflow.findings import Findings
+from covey.workflow.grouping import Grouping
+from covey.workflow.summary import Summary
 from covey.workflow.summary.choice import Trial
 from covey.workflow.summary.evidence import Dendrogram, KDistances
 from covey.workflow.summary.verdict import Stability
@@ -31,8 +32,8 @@ class Plots:
     'age'
     """
 
-    def __init__(self, findings: Findings) -> None:
-        self._summary, self._grouping = findings.summary, findings.grouping
+    def __init__(self, grouping: Grouping, summary: Summary) -> None:
+        self._grouping, self._summary = grouping, summary
         self._key = key_of(self._summary)
 
     def map(

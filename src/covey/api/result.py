@@ -81,7 +81,7 @@ class Result:
     @property
     def plot(self) -> Plots:
         """The report's figures."""
-        return Plots(self._findings)
+        return Plots(self._findings.grouping, self._findings.summary)
 
     def cluster(self, id: int) -> Cluster:
         """The cluster that has this label."""

@@ -24,7 +24,8 @@ def command(summary: Summary, runner_up: RunnerUp | None = None) -> str:
     is_check = summary.choice is None
     if summary.source is None:
         keywords = "".join(f", {name}={_literal(name, value)}" for name, value in settings.items())
-        return f"covey.{'check' if is_check else 'cluster'}(data{keywords})"
+        given = ", labels" * (is_check and "labels" not in settings)
+        return f"covey.{'check' if is_check else 'cluster'}(data{given}{keywords})"
     file = "./" * summary.source.startswith("-") + summary.source
     words = ["covey", "check" if is_check else "run", "-" if file == STANDARD_INPUT else file]
     words += [word for name, value in settings.items() for word in _flag(name, value)]

@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -62,14 +62,37 @@ def conclude(
     warnings: Sequence[str] = (),
 ) -> Findings:
     """Describe the grouping. Each of `runners_up` labels rows as that of `choice` would."""
+    settings = request.settings(grouping.table)
+    summary = summary_of(
+        grouping, verdict, stability, settings, version, choice, runners_up, warnings
+    )
+    oddest = oddest_rows(grouping, segmentation, assignment)
+    summary = replace(summary, oddest=oddest, changes=changes)
+    # Noise, being -1, indexes the last entry.
+    ids = np.array([*grouping.ids, NOISE], np.int32)[grouping.labels]
+    segmentation = inherit(segmentation.described(grouping, summary.clusters), request.previous)
+    return Findings(grouping, segmentation, replace(assignment, labels=ids), summary)
+
+
+def summary_of(
+    grouping: Grouping,
+    verdict: Verdict,
+    stability: Stability | None,
+    settings: dict[str, Any],
+    version: str,
+    choice: Choice | None = None,
+    runners_up: Sequence[Callable[[Places], Integers]] = (),
+    warnings: Sequence[str] = (),
+) -> Summary:
+    """All of the summary that needs no model."""
     table, preparation = grouping.table, grouping.preparation
     evidence = gather_evidence(grouping, choice, runners_up)
     description = describe(grouping, evidence, stability)
-    summary = Summary(
+    return Summary(
         version=version,
         libraries=_libraries(),
         source=table.name,
-        settings=request.settings(table),
+        settings=settings,
         rows=table.rows,
         skipped_rows=table.skipped_rows,
         noise_rows=int((grouping.labels == NOISE).sum()),
@@ -82,13 +105,9 @@ def conclude(
         choice=choice,
         description=description,
         evidence=evidence,
-        oddest=oddest_rows(grouping, segmentation, assignment),
-        changes=changes,
+        oddest=(),
+        changes=(),
     )
-    # Noise, being -1, indexes the last entry.
-    ids = np.array([*grouping.ids, NOISE], np.int32)[grouping.labels]
-    segmentation = inherit(segmentation.described(grouping, description.clusters), request.previous)
-    return Findings(grouping, segmentation, replace(assignment, labels=ids), summary)
 
 
 def _libraries() -> dict[str, str]:
