@@ -23,7 +23,7 @@ def cluster(
     *,
     k: ClusterCounts = None,
     algorithm: str = "auto",
-    eps: float | None = None,
+    eps: float | str | None = None,
     noise: str = "auto",
     use: Names = None,
     ignore: Names = None,
@@ -54,9 +54,10 @@ def cluster(
         "auto" uses k-means. "gmm" fits Gaussian mixtures, which suit long or unequal clusters.
         "ward" cuts one hierarchy, so the clusters for a larger k lie within those for a smaller.
         "dbscan" and "hdbscan" follow any shape, and label stray rows -1.
-    eps : float, optional
+    eps : float or str, optional
         How close prepared rows must be to be neighbours in DBSCAN, which it selects if `algorithm`
-        is "auto". HDBSCAN keeps clusters that are closer than this together.
+        is "auto". HDBSCAN keeps clusters that are closer than this together. A length such as
+        "500m" or "2km" clusters on latitude and longitude alone.
     noise : {"auto", "assign"}
         "auto" labels rows -1 where they really lie apart. "assign" gives each its nearest cluster.
     use : str or list of str, optional

@@ -23,7 +23,7 @@ K = Annotated[
 ]
 Algorithm = Annotated[str, option("Search", "NAME", "auto, kmeans, gmm, ward, dbscan or hdbscan.")]
 Eps = Annotated[
-    float | None, option("Search", "DISTANCE", "How close prepared rows are to be neighbours.")
+    str | None, option("Search", "DISTANCE", "How close neighbours are; for places, such as 500m.")
 ]
 Noise = Annotated[
     str, option("Search", "HOW", "auto leaves out rows that lie apart; assign labels every row.")

@@ -65,7 +65,7 @@ row_label, sheet, encoding, separator, decimal, n_jobs
         k: ClusterCounts = None,
         *,
         algorithm: str = "auto",
-        eps: float | None = None,
+        eps: float | str | None = None,
         noise: str = "auto",
         use: Names = None,
         ignore: Names = None,

@@ -13,6 +13,7 @@ from covey.report.wording import agreement, closeness, extremes
 from covey.scores.elbow import first_elbow
 from covey.workflow.describe.phrasing import counted, percent
 from covey.workflow.evidence.maps import FEWEST_HIDDEN_ROWS, OUTLINED_SHARE
+from covey.workflow.lengths import length_text
 from covey.workflow.summary import Summary
 from covey.workflow.summary.choice import Trial
 from covey.workflow.summary.clusters import Cluster, Comparison
@@ -57,6 +58,10 @@ def rows_map(summary: Summary, noun: str, view: View) -> Caption:
         )
     elif view.y.column is None and view.y.scale == "levels":
         finding = f"The rows differ in one way only, so each {noun} has a lane of its own."
+    elif view.kind == "places":
+        finding = (
+            "Where the rows are, with north at the top. The scale holds at the middle latitude."
+        )
     elif view.kind == "columns":
         finding = "The rows on the two columns that were used, so nothing is hidden."
     else:
@@ -149,10 +154,11 @@ def dendrogram(noun: str, k: int, tree: Dendrogram) -> Caption:
 
 
 def k_distances(curve: KDistances) -> Caption:
-    middle, high = np.quantile(curve.distances, [0.5, 0.95])
+    written = length_text if curve.on_ground else "{:.2g}".format
+    middle, high = map(written, np.quantile(curve.distances, [0.5, 0.95]))
     finding = (
-        f"Half of the rows have {curve.min_samples} rows within {middle:.2g}, and the loneliest "
-        f"5% need over {high:.2g}."
+        f"Half of the rows have {curve.min_samples} rows within {middle}, and the loneliest "
+        f"5% need over {high}."
     )
     if curve.dense_share is not None:
         finding = (

@@ -116,7 +116,7 @@ def silhouette_plot(key: Key, clusters: Sequence[Cluster], silhouette: Silhouett
 
 def k_distance_curve(curve: KDistances) -> Figure:
     """How far each row must reach for enough neighbours, in rising order."""
-    points = len(curve.distances)
+    points, unit = len(curve.distances), " km" * curve.on_ground
     trace = {
         "type": "scatter",
         "mode": "lines",
@@ -124,7 +124,7 @@ def k_distance_curve(curve: KDistances) -> Figure:
         "x": ((np.arange(points) + 0.5) / points).round(4).tolist(),
         "y": curve.distances,
         "line": {"color": MUTED, "width": 2},
-        "hovertemplate": "%{x:.0%} of rows: within %{y:.3g}<extra></extra>",
+        "hovertemplate": "%{x:.0%} of rows: within %{y:.3r}" + unit + "<extra></extra>",
     }
     top = max(curve.distances[-1], curve.eps or 0) * 1.1 or 1
     return figure(
@@ -132,6 +132,6 @@ def k_distance_curve(curve: KDistances) -> Figure:
         xaxis=axis(
             "Rows, from the most crowded", tickformat=".0%", showgrid=False, range=[0, 1.04]
         ),
-        yaxis=axis(f"Radius that holds {curve.min_samples} rows", range=[0, top]),
-        shapes=[] if curve.eps is None else [level_line(curve.eps, f"eps {curve.eps:.3g}")],
+        yaxis=axis(f"Radius that holds {curve.min_samples} rows", range=[0, top], ticksuffix=unit),
+        shapes=[] if curve.eps is None else [level_line(curve.eps, f"eps {curve.eps:.3g}{unit}")],
     )

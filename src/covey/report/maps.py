@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from covey.report.key import Key
+from covey.report.places import framed
 from covey.report.style import MUTED, Figure, axis, figure, label
 from covey.workflow.describe.phrasing import percent
 from covey.workflow.summary import NOISE
@@ -80,7 +81,8 @@ def empty_map(key: Key, rows: Map, view: View, answer: int) -> Figure:
     left = 104 if view.y.levels and view.y.column else 30 if view.y.scale == "direction" else 60
     margin = {"l": left, "r": 8, "t": 12, "b": 30 if view.x.scale == "direction" else 44}
     sides = {"xaxis": _side(key, view.x, first), "yaxis": _side(key, view.y, second)}
-    return figure(traces, 480, margin=margin, **sides)
+    drawn = figure(traces, 480, margin=margin, **sides)
+    return framed(drawn, view) if view.kind == "places" else drawn
 
 
 def _side(key: Key, side: Axis, rank: str) -> dict[str, Any]:

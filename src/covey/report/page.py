@@ -29,6 +29,7 @@ _MOST_LISTED = 300
 _PLOTLY_PLACE = b"/* plotly */"
 
 _VIEWS = {
+    "places": "Places",
     "columns": "Columns",
     "principal": "Fair view",
     "separating": "Best separated (flattering)",

@@ -28,7 +28,11 @@ class Request:
         wishes, asked = plain(check_options(self.preparing, table)), self.search.asked
         wishes["roles"] |= {name: "<".join(order) for name, order in wishes.pop("orders").items()}
         k = asked and ([asked[0], asked[-1]] if len(asked) > 1 else asked[0])
-        given = {"k": k, "algorithm": self.search.algorithm, "eps": self.search.eps}
+        given = {
+            "k": k,
+            "algorithm": self.search.algorithm,
+            "eps": self.search.length or self.search.eps,
+        }
         given |= {"noise": self.search.noise, "row_label": self.row_label}
         given |= {} if self.shows_rows else {"rows": False}
         given |= {"previous": "PREVIOUS_MODEL"} if self.previous else {}

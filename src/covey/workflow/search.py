@@ -1,12 +1,15 @@
 """What the user asked to be searched: the algorithm, the numbers of clusters, seed and eps."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Protocol
 
 import numpy as np
 
 from covey.errors import CoveyError
+from covey.workflow.lengths import length_of
+from covey.workflow.prepare.globe import chord
 
 ClusterCounts = int | range | tuple[int, int] | None
 
@@ -50,13 +53,17 @@ class Proposed(Protocol):
 
 @dataclass(frozen=True)
 class Search:
-    """`asked` holds the numbers of clusters that the user gave, and is None if they gave none."""
+    """`asked` holds the numbers of clusters that the user gave, and is None if they gave none.
+
+    If they gave eps as a `length` on the ground, such as "500m", `eps` is its chord in kilometres.
+    """
 
     algorithm: str
     asked: range | None
     seed: int
     eps: float | None = None
     noise: str = "auto"
+    length: str | None = None
 
     @property
     def keeps_noise(self) -> bool:
@@ -88,7 +95,7 @@ class Search:
 
 
 def checked_search(
-    algorithm: str, k: ClusterCounts, seed: int, eps: float | None = None, noise: str = "auto"
+    algorithm: str, k: ClusterCounts, seed: int, eps: float | str | None = None, noise: str = "auto"
 ) -> Search:
     """The search that these arguments of `covey.cluster` describe."""
     if not isinstance(algorithm, str) or algorithm not in ("auto", *ALGORITHMS):
@@ -98,15 +105,26 @@ def checked_search(
         raise CoveyError(f"seed is {seed!r}. Give a whole number from 0 to {2**32 - 1}.")
     if noise not in ("auto", "assign"):
         raise CoveyError(f'noise is {noise!r}. Give "auto" or "assign".')
+    reach, length = (None, None) if eps is None else _as_distance(eps)
     if eps is not None:
-        if not isinstance(eps, Real) or not 0 < float(eps) < np.inf:
-            raise CoveyError(f"eps is {eps!r}. Give a distance above 0, or leave it out.")
-        algorithm, eps = "dbscan" if algorithm == "auto" else algorithm, float(eps)
+        algorithm = "dbscan" if algorithm == "auto" else algorithm
         if algorithm not in DENSITY:
             raise CoveyError(f'eps is for dbscan and hdbscan. Leave it out for "{algorithm}".')
         if algorithm == "dbscan" and k is not None:
             raise CoveyError("With DBSCAN, eps settles the number of clusters. Give eps or k.")
-    return Search(algorithm, None if k is None else _as_range(k), int(seed), eps, noise)
+    return Search(algorithm, None if k is None else _as_range(k), int(seed), reach, noise, length)
+
+
+def _as_distance(eps: float | str) -> tuple[float, str | None]:
+    """The distance between prepared rows, and the length on the ground if it is one."""
+    if isinstance(eps, str) and (length := length_of(eps)):
+        return chord(length), "".join(eps.split())
+    with suppress(ValueError, TypeError):
+        if 0 < float(eps) < np.inf:
+            return float(eps), None
+    raise CoveyError(
+        f'eps is {eps!r}. Give a number above 0, or for places a length such as "500m" or "2km".'
+    )
 
 
 def _as_range(k: int | range | tuple[int, int]) -> range:

@@ -80,7 +80,9 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
     search = request.search
     check_previous(request.previous, table)
     announce("Preparing the columns")
-    prepared = preparations(table, request.preparing, varied=search.eps is None)
+    prepared = preparations(
+        table, request.preparing, varied=search.eps is None, on_ground=bool(search.length)
+    )
     shuffled = search.random_state().permutation(prepared[USUAL].row_order(table.whole))
     run = _Run(table, request, prepared, shuffled)
     if search.eps is not None and search.algorithm == "dbscan":
@@ -118,12 +120,13 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
 def _within(eps: float, run: _Run, version: str) -> Findings:
     """The user's eps leaves nothing to choose."""
     rows, least = run.table.rows, min_samples_for(run.table.rows)
+    length = run.request.search.length
 
     def rerun(X: Floats, _: np.random.RandomState) -> Integers:
         # Fewer rows lie farther apart.
-        reach = eps * (rows / len(X)) ** (1 / X.shape[1])
+        reach = eps * (rows / len(X)) ** (1 / (2 if length else X.shape[1]))
         return dbscan(TreeNeighbours(X, PLAIN), reach, min(least, len(X))).labels
 
     found = run.tested(partition_within(eps, run.table, run.prepared[USUAL], run.shuffled), rerun)
-    choice = settled_choice(found.grouping.labels, {"eps": eps, "min_samples": least})
+    choice = settled_choice(found.grouping.labels, {"eps": eps, "min_samples": least}, length)
     return conclude(*found[:-1], run.request, version, choice=choice, changes=found.changes)

@@ -1,19 +1,25 @@
 """Each used column becomes a scaled number or the number of its level, and NULL if it is blank."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from sqlglot import exp
 
+from covey.storage.sql.positions import position_coordinates
 from covey.storage.sql.spelling import category_text
 from covey.storage.sql.steps import Plan, Step, column
 from covey.storage.sql.terms import Term, call, cases, double, name, number, plus, text, times
 from covey.table.numbers import Numbers
 from covey.table.spellings import MISSING, SYNONYMS, spell_number
 from covey.workflow.prepare.encoder import ROUNDER, round_off
-from covey.workflow.prepare.encodings import Encoding, LevelEncoding, NumberEncoding
-
+from covey.workflow.prepare.encodings import (
+    Encoding,
+    LevelEncoding,
+    NumberEncoding,
+    PositionEncoding,
+)
 
 _READ = Step((0,), "read", "The columns that the model uses. Dates are days since 1970.")
 _PARSED = Step((2,), "parsed", "Missing-value codes, NaN and infinity are blanks.")
@@ -38,8 +44,22 @@ def rounded(value: Term) -> Term:
     return plus(exp.Paren(this=plus(value, ROUNDER)), -ROUNDER)
 
 
-def feature_of(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) -> Feature:
-    """`donated` are the donors' coordinates in this column."""
+def features_of(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) -> list[Feature]:
+    """`donated` are the donors' coordinates in this column. A longitude brings its latitude's."""
+    if not isinstance(encoding, PositionEncoding):
+        return [_feature(plan, encoding, donated, rounds)]
+    if not encoding.is_longitude:
+        return []
+    angles = (
+        _number(plan, NumberEncoding(p), donated) for p in (encoding.parsing, encoding.partner)
+    )
+    reach = encoding.reach
+    scaling = replace(encoding, centre=0, spread=encoding.unit, low=reach and -reach, high=reach)
+    values = (_scaled(axis, scaling) for axis in position_coordinates(plan, encoding, *angles))
+    return [Feature(plan.define(_ENCODED, "x", rounded(x) if rounds else x), None) for x in values]
+
+
+def _feature(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) -> Feature:
     if isinstance(encoding, NumberEncoding):
         value = _scaled(_number(plan, encoding, donated), encoding)
         return Feature(plan.define(_ENCODED, "x", rounded(value) if rounds else value), None)

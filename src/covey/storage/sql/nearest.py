@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.algorithms.gaussians import Mixture
 from covey.storage.sql.blanks import filled, first_least, nearest_donor
-from covey.storage.sql.columns import feature_of, rounded
+from covey.storage.sql.columns import features_of, rounded
 from covey.storage.sql.steps import Plan, Step
 from covey.storage.sql.terms import Term, name, plus, squared, times, total
 from covey.table.numbers import Numbers
@@ -44,9 +44,12 @@ def nearest_cluster(plan: Plan, segmentation: Segmentation, assigner: Centres | 
     ends = np.cumsum([encoding.width for encoding in preparation.encodings])
     donated = np.split(np.array(preparation.donors), ends[:-1], axis=1)
     features = [
-        feature_of(plan, encoding, values, rounds)
+        feature
         for encoding, values in zip(preparation.encodings, donated, strict=True)
+        for feature in features_of(plan, encoding, values, rounds)
     ]
+    ends = np.cumsum([1 if one.points is None else one.points.shape[1] for one in features])
+    donated = np.split(np.array(preparation.donors), ends[:-1], axis=1)
     donor = nearest_donor(plan, features, donated)
     coordinates = [
         filled(feature, axis, donor, values)

@@ -10,8 +10,10 @@ from covey.runtime.gate import Floats
 from covey.table.cells import Batch, Labels
 from covey.workflow.assign.segmentation import Segmentation
 from covey.workflow.describe.phrasing import listed, percent, shortened, told_apart
+from covey.workflow.lengths import length_text, spot_text
 from covey.workflow.prepare.encoder import Block, Parsed
-from covey.workflow.prepare.encodings import Encoding, LevelEncoding
+from covey.workflow.prepare.encodings import Encoding, LevelEncoding, PositionEncoding
+from covey.workflow.prepare.globe import on_ground
 
 _MOST_REASONS = 3
 
@@ -64,13 +66,18 @@ def _cells(
 ) -> Iterator[_Cell]:
     """The row's cells that are not blank."""
     at = 0
-    for encoding, column, unit in zip(
-        segmentation.preparation.encodings, columns, units, strict=True
+    for place, (encoding, column, unit) in enumerate(
+        zip(segmentation.preparation.encodings, columns, units, strict=True)
     ):
         coordinates, at = slice(at, at + encoding.width), at + encoding.width
         if isinstance(column, Labels):
             if column.codes[row] >= 0:
                 yield _Cell(encoding, coordinates, column.levels[column.codes[row]], unit)
+        elif isinstance(encoding, PositionEncoding):
+            longitude = np.asarray(columns[place - 1])[row]
+            if not encoding.is_longitude and np.isfinite(longitude + column[row]):
+                spot = spot_text(column[row], longitude, 4)
+                yield _Cell(encoding, slice(coordinates.start - 1, at), spot, "")
         elif np.isfinite(column[row]):
             yield _Cell(encoding, coordinates, float(column[row]), unit)
 
@@ -110,6 +117,10 @@ def _alone(
     low, high = usual[:2, at].tolist()
     if isinstance(encoding, LevelEncoding):
         return _level_alone(cell, encoding, usual[:, cell.coordinates], group)
+    if isinstance(encoding, PositionEncoding):
+        return _position_alone(
+            cell, encoding, plain[cell.coordinates], usual[:, cell.coordinates], group
+        )
     if low <= plain[at] <= high:
         return None
     deviation = max((high - low) / _USUAL_SPAN, 0.1 * unit[at])
@@ -117,6 +128,17 @@ def _alone(
     span = ends[0] if ends[0] == ends[1] else " to ".join(ends)
     weight = _FAR + max(low - plain[at], plain[at] - high) / deviation
     return weight, f"{told}, where {group}'s rows are {span}"
+
+
+def _position_alone(
+    cell: _Cell, encoding: PositionEncoding, point: Floats, usual: Floats, group: str
+) -> tuple[float, str] | None:
+    if not (beyond := np.linalg.norm(point - point.clip(usual[0], usual[1]))):
+        return None
+    deviation = max((usual[1] - usual[0]).max() / _USUAL_SPAN, 1e-3)
+    away = np.linalg.norm(point - usual[2], keepdims=True)
+    length = length_text((away if encoding.is_flat else on_ground(away))[0])
+    return _FAR + beyond / deviation, f"{_told(cell)[0]}, {length} from the middle of {group}"
 
 
 def _level_alone(
@@ -141,6 +163,8 @@ def _level_alone(
 def _told(cell: _Cell, *others: float) -> list[str]:
     """The column's name with the value, then the other values in the same way."""
     name = shortened(cell.encoding.parsing.name, 60)
+    if isinstance(cell.encoding, PositionEncoding):
+        return [f"position {cell.value}"]
     if isinstance(cell.value, str):
         return [f'{name} "{shortened(cell.value, 40)}"']
     value, *rest = told_apart([cell.value, *others], cell.encoding.parsing.kind, cell.unit)

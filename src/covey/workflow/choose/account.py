@@ -133,8 +133,9 @@ def _runner_up(standings: Standings, place: int, winner: int, k: int) -> RunnerU
     )
 
 
-def settled_choice(labels: Integers, parameters: dict[str, float]) -> Choice:
-    """The record of DBSCAN on all the rows, at an eps that the user gave."""
+def settled_choice(labels: Integers, parameters: dict[str, float], length: str | None) -> Choice:
+    """The record of DBSCAN on all the rows, at an eps that the user gave, perhaps as a length."""
+    eps = length or f"{parameters['eps']:g}"
     k, noise = int(labels.max()) + 1, round(float((labels == NOISE).mean()), 4)
     return Choice(
         algorithm="dbscan",
@@ -144,7 +145,7 @@ def settled_choice(labels: Integers, parameters: dict[str, float]) -> Choice:
         parameters=parameters,
         at_edge=False,
         sliced=False,
-        reason=f"The clusters are where the rows are dense, at the given eps of {parameters['eps']:g}.",
+        reason=f"The clusters are where the rows are dense, at the given eps of {eps}.",
         tried=(Trial("dbscan", USUAL, k, 1.0, None, None, noise, chosen=True),),
         runners_up=(),
         rows=len(labels),

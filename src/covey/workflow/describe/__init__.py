@@ -11,6 +11,7 @@ from covey.workflow.describe.drivers import drivers_of
 from covey.workflow.describe.names import leading_marks, names_of
 from covey.workflow.describe.neighbours import hearts, neighbour
 from covey.workflow.describe.phrasing import cell_texts
+from covey.workflow.describe.places import with_places
 from covey.workflow.describe.portraits import Portrait, portray
 from covey.workflow.describe.rules import rules_of
 from covey.workflow.describe.traits import marks_of
@@ -47,7 +48,12 @@ def describe(grouping: Grouping, evidence: Evidence, stability: Stability | None
 
     portraits, unprofiled = portray(grouping, rows.indices, sample)
     used = [portrait for portrait in portraits if portrait.profile.used]
-    marks = [leading_marks(marks_of(used, i), sample.sizes, i) for i in range(k)]
+    marks = [
+        leading_marks(
+            with_places(marks_of(used, i), used, grouping.preparation, i), sample.sizes, i
+        )
+        for i in range(k)
+    ]
     plain = [_plain_name(size, table.rows, fewest) for size in sizes]
     names = names_of(marks, plain, ids, grouping.names)
     rules = rules_of(grouping, used, withheld)

@@ -14,6 +14,7 @@ from covey.table.source import Table
 from covey.table.spellings import category_key, spell_number, tidy
 from covey.workflow.describe.thresholds import Scale, Threshold, milliseconds
 from covey.workflow.describe.variables import Variable
+from covey.workflow.prepare.globe import wrapped
 from covey.workflow.prepare.parsing import Parsing
 from covey.workflow.summary.clusters import Condition, Operator, ValueKind
 
@@ -43,6 +44,10 @@ class TypedColumn:
         if self.parsing.kind == "date":
             return self._date_bound(value, operator, or_blank)
         codes = self.parsing.missing_codes
+        if self._is_renumbered:
+            return Condition(
+                name, "number", operator, (value,), (), codes, or_blank, self.parsing.west
+            )
         misread = tuple(code for code in codes if _COMPARE[operator](code, value) != or_blank)
         if (operator, value) == ("<=", 0) and self.variable.numbers[0] == 0:
             operator, misread = "in", codes if or_blank else ()
@@ -67,6 +72,14 @@ class TypedColumn:
     @property
     def _cells(self) -> pl.Series:
         return self.table.whole.cells.columns[self.variable.name]
+
+    @cached_property
+    def _is_renumbered(self) -> bool:
+        """Whether it holds longitudes that are read as other numbers than are written."""
+        if self.parsing.angle != "longitude":
+            return False
+        read = np.asarray(self.parsing.read(self.table.whole))
+        return bool((np.abs(read - _typed_numbers(self.table.whole, self.parsing)) > 1).any())
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -131,6 +144,8 @@ def passing(condition: Condition, values: Floats | Labels) -> Mask:
         return np.array([*passes, condition.or_blank]).take(values.codes)
     if condition.missing_codes:
         values = np.where(np.isin(values, condition.missing_codes), np.nan, values)
+    if condition.west is not None:
+        values = wrapped(values, condition.west)
     if condition.operator in _COMPARE:
         passed = _COMPARE[condition.operator](values, _limit(condition))
     else:

@@ -9,6 +9,8 @@ import numpy as np
 
 from covey.runtime.gate import Floats
 from covey.table.cells import Labels
+from covey.workflow.lengths import angle_text
+from covey.workflow.prepare.globe import BOUNDS
 
 _MINUTES_A_DAY = 24 * 60
 
@@ -26,6 +28,8 @@ def value_text(value: float, role: str = "number", unit: str = "", figures: int 
         if 0 <= value < 1:
             return "{:02}:{:02}".format(*divmod(int(value * _MINUTES_A_DAY + 1e-6), 60))
         return str(np.datetime64(math.floor(value), "D"))
+    if role in BOUNDS:
+        return angle_text(value, role, min(figures, 10))
     sign, size = "-" * (value < 0), abs(value) * (100 if unit == "%" else 1)
     if 1e-6 <= size < 1e15:
         places = max(0, figures - 1 - math.floor(math.log10(size)))

@@ -13,6 +13,7 @@ from covey.workflow.summary.clusters import Condition
 
 _BOUNDS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least", "in": "is"}
 _COUNTS = {"<": "fewer than", "<=": "at most", ">": "more than", ">=": "at least"}
+_SIDES = {"latitude": ("south", "north"), "longitude": ("west", "east")}
 _MOMENTS = {"<": "before {}", ">=": "{} or later"}
 
 # A longer range keeps its round ends, as in "above 1000 but below 5000".
@@ -43,7 +44,7 @@ def _column_text(conditions: Sequence[Condition], term: Term) -> str:
         return f"{_COUNTS[first.operator]} {_value(first, term)} {term.words}{blank}"
     if term.is_whole and term.role != "date":
         conditions = _closed(conditions)
-    if [one.operator for one in conditions] == [">=", "<="]:
+    if [one.operator for one in conditions] == [">=", "<="] or (others and term.role in _SIDES):
         low, high = (_value(condition, term) for condition in conditions)
         return f"{term.heading} {f'is {low}' if low == high else f'from {low} to {high}'}{blank}"
     return f"{term.heading} {' but '.join(_test(one, term) for one in conditions)}{blank}"
@@ -73,6 +74,9 @@ def _test(condition: Condition, term: Term) -> str:
         return f"is {'not ' * (condition.operator == 'not in')}{listed(words, 'or')}"
     if term.role == "date":
         return _MOMENTS[condition.operator].format(_value(condition, term))
+    if term.role in _SIDES and condition.operator != "in":
+        side = _SIDES[term.role][">" in condition.operator]
+        return f"{'at or ' * ('=' in condition.operator)}{side} of {_value(condition, term)}"
     return f"{_BOUNDS[condition.operator]} {_value(condition, term)}"
 
 
@@ -81,4 +85,4 @@ def _value(condition: Condition, term: Term) -> str:
         return condition.texts[0].removesuffix(":00")
     if term.role == "date":
         return spell_number(condition.numbers[0])
-    return value_text(condition.numbers[0], unit=term.unit, figures=EXACT)
+    return value_text(condition.numbers[0], term.role, term.unit, EXACT)

@@ -36,6 +36,10 @@ def conditions_sql(
 def _sql(condition: Condition, column: str, literal: Literal) -> str:
     for code in condition.missing_codes:
         column = f"NULLIF({column}, {literal(code, 'number')})"
+    if condition.west is not None:
+        west, east = (literal(end, "number") for end in (condition.west, condition.west + 360))
+        turn = f"CASE WHEN {column} < {west} THEN 360 WHEN {column} > {east} THEN -360 ELSE 0 END"
+        column = f"({column} + {turn})"
     values = [literal(value, condition.kind) for value in condition.numbers or condition.texts]
     if len(values) == 1:
         sign = {"in": "=", "not in": "<>"}.get(condition.operator, condition.operator)

@@ -6,6 +6,7 @@ from covey.algorithms.geometry import PLAIN
 from covey.algorithms.neighbours import TreeNeighbours
 from covey.runtime.gate import Floats
 from covey.workflow.grouping import Grouping
+from covey.workflow.lengths import ground_distances
 from covey.workflow.sampling import Stratified
 from covey.workflow.separation import clustered_silhouettes
 from covey.workflow.summary import NOISE
@@ -46,12 +47,16 @@ def k_distances_of(
     X = grouping.points(grouping.shuffled[:rows])
     min_samples = min(min_samples, len(X))
     distances = TreeNeighbours(X, PLAIN).nearest(0, min_samples, X[:_QUERIES]).ranked
+    lengths = ground_distances(grouping.preparation, np.append(distances, eps or 0))
+    if lengths is not None:
+        distances, eps = lengths[:-1], eps and float(lengths[-1])
     return KDistances(
         min_samples,
         tuple(float(f"{distance:.4g}") for distance in _curve(distances, _DISTANCE_POINTS)),
         eps,
         None if eps is None else float(np.mean(distances <= eps)),
         len(X),
+        on_ground=lengths is not None,
     )
 
 

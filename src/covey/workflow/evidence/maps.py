@@ -64,6 +64,14 @@ def _layouts(
     grouping: Grouping, sample: Stratified, X: Floats, points: Floats
 ) -> Iterator[_Layout]:
     used = [column.name for column in grouping.preparation.columns if column.used]
+    for position in grouping.preparation.positions[:1]:
+        sides = (
+            column_axis(grouping, sample.indices, p.name)
+            for p in (position.parsing, position.partner)
+        )
+        yield "places", *(replace(side, scale="linear") for side in sides)  # type: ignore[misc]
+        if len(used) == 2:
+            return
     if len(used) <= 2:
         kind, x, y = _on_columns(grouping, sample, *used)
         if all(len(axis.levels) <= _MOST_LEVELS for axis in (x, y) if axis.column):

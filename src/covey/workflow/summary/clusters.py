@@ -13,6 +13,7 @@ class Condition:
 
     A boolean is the number 1 or 0. Dates and times are ISO texts, and a level is listed in each of
     its spellings. `missing_codes` count as blanks, and a blank passes only if `or_blank` is true.
+    With `west`, the column holds longitudes, which are first numbered from there to 360 more.
     """
 
     column: str
@@ -22,6 +23,7 @@ class Condition:
     texts: tuple[str, ...] = ()
     missing_codes: tuple[float, ...] = ()
     or_blank: bool = False
+    west: float | None = None
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class Patch:
 class View:
     """One way to lay out the rows. `patches` has an entry for each of the map's `labels`."""
 
-    kind: Literal["columns", "principal", "separating"]
+    kind: Literal["places", "columns", "principal", "separating"]
     x: Axis
     y: Axis
     patches: tuple[tuple[Patch, ...], ...]
@@ -111,7 +111,8 @@ class Dendrogram:
 class KDistances:
     """The radius in which a row has `min_samples` rows, at evenly spaced ranks, lowest first.
 
-    `dense_share` of the rows have them within `eps`.
+    `dense_share` of the rows have them within `eps`. Between places, these are kilometres
+    `on_ground`.
     """
 
     min_samples: int
@@ -119,6 +120,7 @@ class KDistances:
     eps: float | None
     dense_share: float | None
     rows: int
+    on_ground: bool = False
 
 
 @dataclass(frozen=True)

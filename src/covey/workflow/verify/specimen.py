@@ -73,7 +73,8 @@ def specimen_of(grouping: Grouping, random: np.random.RandomState) -> Specimen:
     rows = grouping.shuffled[: _size(grouping.labels, sum(widths))]
     coordinates = uncapped(grouping.preparation, grouping.table.whole.take(rows))
     values = np.array([_count_values(column) for column in coordinates.T])
-    is_number = (np.repeat(widths, widths) == 1) & (values > 2)
+    are_numbers = [one.width == 1 or bool(one.parsing.angle) for one in encodings]
+    is_number = np.repeat(are_numbers, widths) & (values > 2)
     owners = np.repeat(np.arange(len(widths)), widths)[~is_number]
     kept = _fit_to_test(coordinates[:, is_number], values[is_number], grouping.labels[rows])
     numbers, levels = coordinates[kept][:, is_number], coordinates[kept][:, ~is_number]
