@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from covey.workflow.choose.network import Network
 
@@ -62,8 +63,6 @@ def fit_network(
 
 def averaged(networks: Sequence[Network]) -> Network:
     """One network that gives the mean of these, which were fitted to the same inputs."""
-    from scipy.linalg import block_diag
-
     first, *middle, last = zip(*(network.layers for network in networks), strict=True)
     layers = [np.hstack(first)]
     for alike in middle:

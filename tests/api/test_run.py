@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_moons
 
 import covey
 from covey.scores.agreement import adjusted_rand
@@ -33,13 +33,24 @@ def test_finds_groups_whose_columns_have_very_different_ranges():
     assert adjusted_rand(covey.cluster({"small": small, "large": large}).labels, truth) == 1
 
 
-def test_the_penguins_give_the_textbook_figures(public_data):
+def test_finds_the_three_species_of_penguin(public_data):
     measurements = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
     path = public_data / "labelled" / "penguins.csv"
     whole = pd.read_csv(path).dropna()
-    summary = covey.cluster(whole, k=3, use=measurements, compare="species").summary()
-    assert summary["silhouette"]["mean"] == pytest.approx(0.446, abs=0.01)
-    assert summary["comparisons"][0]["ari"] == pytest.approx(0.799, abs=0.02)
+    result = covey.cluster(whole, use=measurements)
+    assert len(result.clusters) == 3
+    assert adjusted_rand(result.labels, pd.factorize(whole["species"])[0]) > 0.9
+
+
+def test_finds_the_textbook_moons():
+    X, truth = make_moons(400, noise=0.08, random_state=42)
+    assert adjusted_rand(covey.cluster(X).labels + 1, truth) > 0.98
+
+
+def test_finds_two_halves_in_one_of_fifty_columns_with_almost_no_noise():
+    X, truth = np.random.default_rng(0).normal(size=(200, 50)), np.arange(200) % 2
+    X[:, 0] += 6 * truth
+    assert adjusted_rand(covey.cluster(X).labels + 1, truth) > 0.94
 
 
 def test_finds_a_near_pair_that_the_silhouette_would_merge():
@@ -73,23 +84,22 @@ def test_a_given_k_is_met_by_rows_too_rare_to_be_sampled():
 def test_a_sampled_silhouette_covers_a_rare_cluster():
     result = covey.cluster(np.r_[np.zeros(99_998), 10, 10][:, None], k=2)
     assert [(c.size, c.silhouette) for c in result.clusters] == [(99_998, 1), (2, 1)]
-    assert result.summary()["silhouette"]["mean"] == pytest.approx(1)
+    assert result.summary()["evidence"]["silhouette"]["mean"] == pytest.approx(1)
 
 
 def test_a_large_run_samples_its_silhouette_and_says_so():
     summary = covey.cluster(np.tile([0, 1, 10, 11.0], 250_000)[:, None], k=2).summary()
-    assert summary["silhouette"]["mean"] == pytest.approx(0.950, abs=0.002)
-    assert summary["silhouette"]["sampled"]
+    assert summary["evidence"]["silhouette"]["mean"] == pytest.approx(0.950, abs=0.002)
+    assert summary["evidence"]["silhouette"]["sampled"]
     assert summary["choice"]["sampled"]
-    assert summary["profiles_sampled"]
-    assert [cluster["size"] for cluster in summary["clusters"]] == [500_000, 500_000]
+    assert [one["size"] for one in summary["description"]["clusters"]] == [500_000, 500_000]
 
 
 def test_a_best_k_outside_the_range_is_marked_as_its_edge():
     result = covey.cluster(THREE_TRIPLES, k=(4, 7))
     assert len(result.clusters) == 4
     assert result.summary()["choice"]["at_edge"]
-    assert "fewer may fit better" in result.warnings[-1]
+    assert any("smallest in the range" in warning for warning in result.warnings)
 
 
 @pytest.mark.parametrize("most", range(4, 9))
@@ -98,9 +108,10 @@ def test_the_choice_does_not_move_with_the_range(most):
     assert (choice["k"], choice["at_edge"]) == (3, False)
 
 
-def test_a_choice_with_nothing_to_go_on_gets_a_warning():
-    result = covey.cluster(np.random.default_rng(0).normal(size=(500, 2)))
-    assert "better than one cluster" in result.warnings[-1]
+def test_uniform_noise_is_a_continuum_in_usable_slices():
+    result = covey.cluster(np.random.default_rng(0).random((500, 2)))
+    assert result.verdict == "continuum"
+    assert result.clusters[0].size < 400
 
 
 def test_a_blank_category_is_filled_and_counted():
@@ -117,10 +128,11 @@ def test_integers_and_floats_give_the_same_partition():
 def test_the_summary_says_what_was_tried_and_why_the_winner_won():
     summary = covey.cluster(overlapping(400), k=(2, 6)).summary()
     choice = summary["choice"]
-    best = max(choice["tried"], key=lambda trial: trial["icl"])
-    assert [trial["k"] for trial in choice["tried"]] == [2, 3, 4, 5, 6]
-    assert [trial for trial in choice["tried"] if trial["chosen"]] == [best]
-    assert f"{best['icl']:.3f}" in choice["reason"]
+    (chosen,) = (trial for trial in choice["tried"] if trial["chosen"])
+    assert {trial["k"] for trial in choice["tried"]} >= {2, 3, 4, 5, 6}
+    assert len({trial["algorithm"] for trial in choice["tried"]}) >= 7
+    assert chosen["score"] == max(trial["score"] for trial in choice["tried"])
+    assert "with 2 to 6 clusters, this one ranked first" in choice["reason"]
     assert json.loads(json.dumps(summary, allow_nan=False)) == summary
 
 
@@ -159,7 +171,7 @@ def test_a_frames_totals_row_gets_no_cluster():
         ({"k": range(2, 9, 2)}, "has a step"),
         ({"k": 10}, "have only 9. Give a k of at most 9"),
         ({"seed": -1}, "seed is -1"),
-        ({"algorithm": "magic"}, "auto, kmeans"),
+        ({"algorithm": "magic"}, '"auto", "kmeans"'),
         ({"n_jobs": 0}, "n_jobs is 0"),
     ],
 )

@@ -1,6 +1,8 @@
 import numpy as np
 
-from covey.workflow.sampling import distinct_rows, stratified, with_far_off_rows
+from covey.table.source import open_table
+from covey.workflow.prepare import PrepareOptions, prepare
+from covey.workflow.sampling import distinct_rows, sampled_rows, stratified
 from covey.workflow.search import Search
 
 SEARCH = Search("auto", None, seed=0)
@@ -13,8 +15,10 @@ def test_zeros_of_either_sign_are_one_row():
 def test_a_far_off_group_joins_the_sample_and_a_tail_does_not():
     X = np.random.default_rng(0).normal(size=(30_000, 3))
     X[-2:] += 30
-    sample = with_far_off_rows(X[:2_000], np.array_split(X, 4), SEARCH)
-    assert sorted(sample[2_000:].tolist()) == sorted(X[-2:].tolist())
+    table = open_table(X)
+    preparation = prepare(table, PrepareOptions(scale="none"))
+    rows = sampled_rows(table, preparation, np.arange(len(X)), 2_000, SEARCH)
+    assert rows.tolist() == [*range(2_000), 29_998, 29_999]
 
 
 def test_a_stratified_sample_has_every_cluster_and_weighs_it_truly():

@@ -2,7 +2,7 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,9 @@ class Ranker(NamedTuple):
     def __call__(self, features: Features) -> Ranking:
         inputs = partition_inputs(features, chance_of(self.borders(border_inputs(features))))
         return Ranking(self.partitions(inputs).astype(float), inputs["weakest border"])
+
+    def arrays(self) -> dict[str, Any]:
+        return self.borders.arrays("borders") | self.partitions.arrays("partitions")
 
 
 def chance_of(odds: Floats) -> Floats:
