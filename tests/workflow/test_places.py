@@ -60,7 +60,10 @@ def test_a_saved_model_reads_either_numbering_of_meridians(date_line, tmp_path):
 
 def test_an_odd_place_is_told_in_kilometres():
     frame = pl.concat([towns(70, 20)[0], laid(np.zeros(1), np.array([-12.0]), 70, 20)])
-    assert "12 km from the middle of" in covey.cluster(frame, k=3).explain(300).oddities[0]
+    result = covey.cluster(
+        frame.with_columns(kind=np.resize(["a", "b"], 301)), k=3, weights={"kind": 0.01}
+    )
+    assert "12 km from the middle of" in result.explain(300).oddities[0]
 
 
 @pytest.mark.parametrize("engine", ["duckdb", "sqlite"])

@@ -74,8 +74,8 @@ def _cells(
             if column.codes[row] >= 0:
                 yield _Cell(encoding, coordinates, column.levels[column.codes[row]], unit)
         elif isinstance(encoding, PositionEncoding):
-            longitude = np.asarray(columns[place - 1])[row]
-            if not encoding.is_longitude and np.isfinite(longitude + column[row]):
+            longitude = np.nan if encoding.is_longitude else np.asarray(columns[place - 1])[row]
+            if np.isfinite(longitude + column[row]):
                 spot = spot_text(column[row], longitude, 4)
                 yield _Cell(encoding, slice(coordinates.start - 1, at), spot, "")
         elif np.isfinite(column[row]):
