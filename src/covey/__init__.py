@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from covey.estimators.kmeans import KMeans
     from covey.estimators.linkage import linkage
     from covey.estimators.mixture import GaussianMixture
+    from covey.estimators.plots import plot
 
 __version__ = "0.1.0"
 
@@ -36,6 +37,7 @@ __all__ = [
     "linkage",
     "load",
     "metrics",
+    "plot",
 ]
 
 # Each name is imported on first use: scikit-learn, Numba and Polars take up to a second each.
@@ -52,6 +54,7 @@ _HOMES = {
     "cluster": "covey.api.run",
     "linkage": "covey.estimators.linkage",
     "load": "covey.api.model",
+    "plot": "covey.estimators.plots",
 }
 
 

@@ -100,7 +100,7 @@ class Plots:
 
     def stability(self) -> Any:
         """How well each cluster comes back on a rerun."""
-        if (stability := self._stability()) is None or not stability.disturbances:
+        if (stability := self._stability) is None or not stability.disturbances:
             raise CoveyError("These clusters were not rerun, so their stability is not known.")
         return _drawn(stability_plot(self._key, self._summary.clusters, stability))
 
@@ -112,28 +112,27 @@ class Plots:
 
     def dendrogram(self) -> Any:
         """The top of a tree of sampled rows, coloured by cluster."""
-        if (tree := self._dendrogram()) is None:
+        if (tree := self._dendrogram) is None:
             raise CoveyError("The clustered rows are all alike, so they make no tree.")
         return _drawn(dendrogram_plot(self._key, tree))
 
     def k_distances(self) -> Any:
         """How far each row must reach for `min_samples` rows, where density was used."""
-        if (curve := self._k_distances()) is None:
+        if (curve := self._k_distances) is None:
             raise CoveyError("Only DBSCAN and HDBSCAN have a k-distance curve. Run one of those.")
         return _drawn(k_distance_curve(curve))
 
     def scores(self) -> Any:
         """The score of every candidate, against k."""
-        choice = self._summary.choice
-        return self._by_k(choice.tried if choice else (), "score")
+        return self._by_k(self._trials, "score")
 
     def elbow(self) -> Any:
         """The share of the variation left within clusters, against k."""
-        return self._by_k(self._trials(), "unexplained")
+        return self._by_k(self._trials, "unexplained")
 
     def silhouette_by_k(self) -> Any:
         """The mean silhouette against k."""
-        return self._by_k(self._trials(), "silhouette")
+        return self._by_k(self._trials, "silhouette")
 
     def _by_k(self, trials: Sequence[Trial], measure: Measure) -> Any:
         if not best_of_each_k(trials, measure):
@@ -143,15 +142,19 @@ class Plots:
             )
         return _drawn(by_k(self._key, trials, measure))
 
+    @property
     def _trials(self) -> Sequence[Trial]:
         return self._summary.choice.tried if self._summary.choice else ()
 
+    @property
     def _stability(self) -> Stability | None:
         return self._summary.stability
 
+    @property
     def _dendrogram(self) -> Dendrogram | None:
         return self._summary.evidence.dendrogram
 
+    @property
     def _k_distances(self) -> KDistances | None:
         return self._summary.evidence.k_distances
 

@@ -44,8 +44,8 @@ def noun_of(summary: Summary) -> str:
     return "slice" if summary.verdict.kind == "continuum" else "cluster"
 
 
-def key_of(summary: Summary) -> Key:
-    noun = noun_of(summary)
+def key_of(summary: Summary, noun: str | None = None) -> Key:
+    noun = noun or noun_of(summary)
     names = {cluster.id: cluster.name for cluster in summary.clusters}
     views = summary.evidence.map.views
     on_maps = {patch.cluster for view in views for patches in view.patches for patch in patches}

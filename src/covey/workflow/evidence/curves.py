@@ -1,5 +1,7 @@
 """A measure of each row, sorted into a curve: silhouettes, and distances to neighbours."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from covey.algorithms.geometry import PLAIN
@@ -17,7 +19,7 @@ _SILHOUETTE_POINTS = 40
 _DISTANCE_POINTS = 200
 
 # Neighbours are sought among all the rows that were clustered, but for only this many of them.
-_QUERIES = 2_000
+QUERIES = 2_000
 
 
 def silhouette_of(X: Floats, sample: Stratified, k: int, table_rows: int) -> Silhouette | None:
@@ -46,17 +48,21 @@ def k_distances_of(
     """The curve among as many `rows` as were clustered, since more rows lie closer together."""
     X = grouping.points(grouping.shuffled[:rows])
     min_samples = min(min_samples, len(X))
-    distances = TreeNeighbours(X, PLAIN).nearest(0, min_samples, X[:_QUERIES]).ranked
+    distances = TreeNeighbours(X, PLAIN).nearest(0, min_samples, X[:QUERIES]).ranked
     lengths = ground_distances(grouping.preparation, np.append(distances, eps or 0))
     if lengths is not None:
         distances, eps = lengths[:-1], eps and float(lengths[-1])
+    return replace(curve_of(distances, min_samples, eps, len(X)), on_ground=lengths is not None)
+
+
+def curve_of(distances: Floats, min_samples: int, eps: float | None, rows: int) -> KDistances:
+    """`distances` are the radii in which some of the `rows` have `min_samples` rows."""
     return KDistances(
         min_samples,
         tuple(float(f"{distance:.4g}") for distance in _curve(distances, _DISTANCE_POINTS)),
         eps,
         None if eps is None else float(np.mean(distances <= eps)),
-        len(X),
-        on_ground=lengths is not None,
+        rows,
     )
 
 
