@@ -25,9 +25,9 @@ from covey.workflow.evidence.curves import QUERIES, curve_of
 from covey.workflow.evidence.dendrogram import dendrogram_of
 from covey.workflow.findings import summary_of
 from covey.workflow.grouping import Grouping
-from covey.workflow.summary import Summary
 from covey.workflow.sampling import distinct_rows, stratified
 from covey.workflow.separation import clustered_silhouettes, unexplained
+from covey.workflow.summary import Summary
 from covey.workflow.summary.choice import Trial
 from covey.workflow.summary.evidence import Dendrogram, KDistances
 from covey.workflow.summary.verdict import Stability
@@ -69,7 +69,9 @@ def plot(estimator: Any, X: Any) -> Plots:
     check_is_fitted(estimator)
     result = cluster(X, **estimator.get_params(deep=False))
     if not np.array_equal(result.labels, estimator.labels_):
-        raise CoveyError("An AutoCluster's figures show its search. Give the rows it was fitted on.")
+        raise CoveyError(
+            "An AutoCluster's figures show its search. Give the rows it was fitted on."
+        )
     result.model.rename(estimator.model_.names)
     return result.plot
 
@@ -103,7 +105,9 @@ class _EstimatorPlots(Plots):
         return key_of(self._summary, "cluster")
 
     def scores(self) -> Any:
-        raise CoveyError("Only covey's own search scores candidates. Run covey.cluster on the rows.")
+        raise CoveyError(
+            "Only covey's own search scores candidates. Run covey.cluster on the rows."
+        )
 
     @cached_property
     def _trials(self) -> Sequence[Trial]:
@@ -135,6 +139,10 @@ class _EstimatorPlots(Plots):
         if not isinstance(least := setting("min_samples") or setting("min_cluster_size"), int):
             return None
         measure = {name: setting(name) for name in ("metric", "metric_params", "p")}
-        search = NearestNeighbors(n_neighbors=min(least, len(X)), **measure | {"p": measure["p"] or 2})
-        distances, _ = search.fit(X).kneighbors(X[np.random.RandomState(0).permutation(len(X))[:QUERIES]])
+        search = NearestNeighbors(
+            n_neighbors=min(least, len(X)), **measure | {"p": measure["p"] or 2}
+        )
+        distances, _ = search.fit(X).kneighbors(
+            X[np.random.RandomState(0).permutation(len(X))[:QUERIES]]
+        )
         return curve_of(distances[:, -1], distances.shape[1], setting("eps"), len(X))
