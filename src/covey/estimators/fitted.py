@@ -1,4 +1,4 @@
-"""What a fitted estimator saw and decided, and how to run it again, by scikit-learn's conventions."""
+"""What a fitted estimator saw and decided, and how to run it again."""
 
 from dataclasses import dataclass
 from typing import Any
