@@ -79,7 +79,8 @@ def test_flags_reach_the_workflow_and_the_reports_command_repeats_them(folder):
     result = covey.cluster("shop.csv", **keywords)
     assert result.summary()["settings"].keys() == keywords.keys()
     assert status(command(result._findings.summary)) == 0
-    assert json.loads((folder / "out" / "summary.json").read_text()) == result.summary()
+    saved = json.loads((folder / "out" / "summary.json").read_text())
+    assert saved == result.summary() | {"sha256": saved["sha256"]}
 
 
 @pytest.mark.parametrize(

@@ -1,30 +1,23 @@
-"""Labels a stream of rows and writes them out, in constant memory."""
+"""Labels new rows with a model, and puts them where the user asked."""
 
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-import polars as pl
-
+from covey.api.labelling import Labelling, Tally, write_as_file, write_as_folder
+from covey.errors import CoveyError
 from covey.runtime.progress import announce
-from covey.storage.labelled import SCORE_PLACES, label_columns, labelled_name
-from covey.storage.labelled_parts import Format, format_of, write_parts
+from covey.runtime.workers import Workers
+from covey.storage.labelled import labelled_name
+from covey.storage.labelled_parts import Format, format_of
 from covey.storage.outputs import write_file
-from covey.table.source import Table
 from covey.table.stream import Stream
-from covey.workflow.assign import Segmentation
-from covey.workflow.assign.notes import Notes
-from covey.workflow.assign.reasons import reasons_for
-from covey.workflow.drift import Drift, Watch
-
-# Each part of a long file may set rows aside, and a few such notes give the idea.
-_MOST_NOTES = 10
+from covey.workflow.drift import Drift
 
 
 class Assigned(NamedTuple):
@@ -38,80 +31,40 @@ class Assigned(NamedTuple):
 
 
 def assign_to_file(
-    segmentation: Segmentation,
+    labelling: Labelling,
     stream: Stream,
     out: str,
-    *,
-    memberships: bool = False,
+    workers: Workers | None = None,
     protected: Sequence[Path] = (),
 ) -> Assigned:
     """Write the labelled rows to a file, into a folder, or for "-" to standard output.
 
     Neither the stream's files nor the `protected` ones are ever replaced.
     """
-    path = None if out == "-" else Path(out).expanduser()
-    is_folder = path and (out.endswith(("/", os.sep)) or not path.suffix or os.path.isdir(path))  # noqa: PTH112
-    form = Format() if path is None or is_folder else format_of(path)
-    tables = iter(stream)
-    first = next(tables)
-    if path and is_folder:
-        form = format_of(path := path / labelled_name(first).replace("labelled", "assigned"))
-    tally = _Tally(segmentation, memberships)
-    parsings = [encoding.parsing for encoding in segmentation.preparation.encodings]
-    parts = tally.labelled(chain([first], tables))
-    write = partial(write_parts, parts, form=form, parsings=parsings, merged=len(stream.paths) > 1)
-    if path is None:
-        write(sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-    else:
-        write_file(path, write, [*stream.paths, *protected])
-    return tally.outcome(path)
+    path, inputs = Path(out).expanduser(), [*stream.paths, *protected]
+    is_folder = out != "-" and (
+        out.endswith(("/", os.sep)) or not path.suffix or os.path.isdir(path)
+    )  # noqa: PTH112
+    is_folder = is_folder and not (workers and path.suffix.lower() == ".parquet")
+    if workers:
+        if (path := path / "assigned.parquet" if is_folder else path).suffix.lower() != ".parquet":
+            raise CoveyError(f"Workers cannot write {out}. Give a folder, or a .parquet name.")
+        writer = partial(write_as_folder, labelling, stream, workers)
+        return _outcome(path, write_file(path, writer, inputs))
+    form = Format() if is_folder or out == "-" else format_of(path)
+    parts = stream.announced("Labelling")
+    first = next(parts)
+    if is_folder:
+        form = format_of(path := path / labelled_name(first.table).replace("labelled", "assigned"))
+    write = partial(write_as_file, labelling, chain([first], parts), len(stream.paths) > 1, form)
+    if out != "-":
+        return _outcome(path, write_file(path, write, inputs))
+    tally = write(sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+    return _outcome(None, tally)
 
 
-class _Tally:
-    """Labels tables, and keeps count of what it has seen."""
-
-    def __init__(self, segmentation: Segmentation, memberships: bool) -> None:
-        self._segmentation, self._memberships = segmentation, memberships
-        preparation = segmentation.preparation
-        self._watch = Watch(segmentation.baseline, preparation, segmentation.names_by_id)
-        self._values = Notes(preparation)
-        self._sizes: Counter[int] = Counter()
-        self._notes: list[str] = []
-        self._unsaid = 0
-
-    def labelled(self, tables: Iterable[Table]) -> Iterator[tuple[Table, dict[str, Any]]]:
-        for table in tables:
-            announce(f"Labelling {table.name}: {self._sizes.total():,} rows done")
-            if table.is_first:
-                self._segmentation.preparation.check_readable(table)
-            self._note(table)
-            yield table, self._columns(table)
-
-    def outcome(self, path: Path | None) -> Assigned:
-        announce("Checking for drift")
-        more = [f"{self._unsaid:,} more notes like these are left out."] * bool(self._unsaid)
-        warnings = tuple(self._values.sentences())
-        return Assigned(path, self._sizes, self._watch.drift(), (*self._notes, *more), warnings)
-
-    def _note(self, table: Table) -> None:
-        is_one_of_several = table.path is not None and table.name != table.path.name
-        notes = (f"{table.name}: " * is_one_of_several + note for note in table.notes)
-        self._notes += islice(notes, _MOST_NOTES - len(self._notes))
-        self._unsaid += len(list(notes))
-
-    def _columns(self, table: Table) -> dict[str, Any]:
-        segmentation, batch = self._segmentation, table.whole
-        assignment = segmentation.assign_batch(batch)
-        self._watch.add(batch, assignment.labels)
-        self._values.add(batch)
-        labels, counts = np.unique(assignment.labels, return_counts=True)
-        self._sizes.update(dict(zip(labels.tolist(), counts.tolist(), strict=True)))
-        columns = label_columns(assignment, segmentation.names_by_id)
-        reasons = ["; ".join(said) or None for said in reasons_for(segmentation, batch)]
-        columns["outlier_reason"] = pl.Series(reasons, dtype=pl.String)
-        if self._memberships:
-            shares = segmentation.memberships(batch).round(SCORE_PLACES)
-            for place in np.argsort(segmentation.ids):
-                columns[f"membership_{segmentation.ids[place]}"] = shares[:, place]
-        return columns
+def _outcome(path: Path | None, tally: Tally) -> Assigned:
+    announce("Checking for drift")
+    said = tally.remarks.sentences(), tally.values.sentences()
+    return Assigned(path, tally.sizes, tally.watch.drift(), *said)

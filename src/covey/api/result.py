@@ -3,33 +3,30 @@
 import json
 import os
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
-
-import numpy as np
-import polars as pl
 
 from covey.api.model import Model, for_every_row, segmentation_of
 from covey.api.plots import Plots
 from covey.errors import CoveyError
 from covey.report.wording import headline
+from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
-from covey.storage.labelled import labelled_frame, labelled_name, write_labelled
+from covey.storage.labelled import label_columns, labelled_frame, labelled_name, write_labelled
 from covey.storage.model_file import write_model
-from covey.storage.outputs import write_outputs
+from covey.storage.outputs import digests_beside, write_outputs
 from covey.storage.profile_sheet import profile_rows
 from covey.table.source import Table
+from covey.workflow.assign import Assignment
 from covey.workflow.describe.explanation import Explanation
 from covey.workflow.describe.one_row import data_row, explain_row
 from covey.workflow.describe.phrasing import listed
 from covey.workflow.findings import Findings
-from covey.workflow.summary import NOISE, NOISE_NAME, plain
+from covey.workflow.summary import NOISE, Summary, plain
 from covey.workflow.summary.clusters import Cluster
-
-# The labelled file gives scores to this many places.
-_SCORE_PLACES = 3
 
 
 class Result:
@@ -64,14 +61,24 @@ class Result:
 
     def __init__(self, table: Table, findings: Findings) -> None:
         self._table, self._found = table, findings
-        assignment = for_every_row(table, findings.assignment)
-        self.labels = assignment.labels.copy()
-        self.confidence = assignment.confidence.copy()
-        self.outlier_scores = assignment.outlier_scores.copy()
+        self._labelled_name = labelled_name(table)
+        self._inputs: tuple[Path, ...] = (table.path,) if table.path else ()
         self.verdict = findings.summary.verdict.kind
         self.columns = findings.summary.columns
         self.warnings = findings.summary.warnings
         self.model = Model(findings.segmentation)
+
+    @property
+    def labels(self) -> Integers:
+        return self._per_row.labels
+
+    @property
+    def confidence(self) -> Floats:
+        return self._per_row.confidence
+
+    @property
+    def outlier_scores(self) -> Floats:
+        return self._per_row.outlier_scores
 
     @property
     def clusters(self) -> tuple[Cluster, ...]:
@@ -135,17 +142,28 @@ class Result:
         from covey.report.page import write_report
 
         announce("Writing the results")
-        summary = json.dumps(self.summary(), allow_nan=False)
-        profiles = profile_rows(self._findings.summary)
         writers: list[Callable[[Path], Any]] = [
-            partial(write_labelled, self._table, self._added_columns(), profiles=profiles),
+            self._write_labelled,
             partial(write_report, self._findings.summary),
             partial(write_model, self._findings.segmentation),
-            lambda path: path.write_text(summary + "\n", "utf-8"),
+            self._write_summary,
         ]
-        names, folder = output_names(self._table), Path(folder).expanduser()
-        write_outputs(folder, dict(zip(names, writers, strict=True)), source=self._table.path)
+        names, folder = output_names(self._labelled_name), Path(folder).expanduser()
+        write_outputs(folder, dict(zip(names, writers, strict=True)), source=self._inputs)
         return tuple(folder / name for name in names)
+
+    def _write_labelled(self, path: Path) -> None:
+        profiles = profile_rows(self._findings.summary)
+        write_labelled(self._table, self._added_columns(), path, profiles)
+
+    def _write_summary(self, path: Path) -> None:
+        summary = self.summary() | {"sha256": digests_beside(path)}
+        path.write_text(json.dumps(summary, allow_nan=False) + "\n", "utf-8")
+
+    @cached_property
+    def _per_row(self) -> Assignment:
+        """A copy, so that what the user does to it is never saved."""
+        return deepcopy(for_every_row(self._table, self._found.assignment))
 
     @property
     def _findings(self) -> Findings:
@@ -160,14 +178,7 @@ class Result:
         return self._found
 
     def _added_columns(self) -> dict[str, Any]:
-        assignment = self._findings.assignment
-        ids, names = zip(*sorted({NOISE: NOISE_NAME, **self.model.names}.items()), strict=True)
-        return {
-            "cluster": assignment.labels,
-            "cluster_name": pl.Series(names).gather(np.searchsorted(ids, assignment.labels)),
-            "confidence": assignment.confidence.round(_SCORE_PLACES),
-            "outlier_score": assignment.outlier_scores.round(_SCORE_PLACES),
-        }
+        return label_columns(self._findings.assignment, self.model.names)
 
     def __repr__(self) -> str:
         return f"<covey.Result: {headline(self._findings.summary)}>"
@@ -178,6 +189,11 @@ class Result:
         return notebook_view(self._findings.summary)
 
 
-def output_names(table: Table) -> tuple[str, ...]:
-    """The files that saving a result of this table writes."""
-    return labelled_name(table), "report.html", "model.covey", "summary.json"
+def output_names(labelled: str) -> tuple[str, ...]:
+    """The files that saving a result writes."""
+    return labelled, "report.html", "model.covey", "summary.json"
+
+
+def summary_of(result: Result) -> Summary:
+    """The record that the terminal shows."""
+    return result._findings.summary

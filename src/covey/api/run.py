@@ -4,16 +4,14 @@ import os
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from covey import __version__
+from covey.api.job import clustered
 from covey.api.model import Model, segmentation_of
 from covey.api.result import Result
-from covey.runtime.progress import announce
 from covey.runtime.threads import thread_limit
-from covey.table.source import ReadOptions, open_table
+from covey.table.source import ReadOptions
 from covey.workflow.prepare import PrepareOptions
 from covey.workflow.request import Request
 from covey.workflow.search import ClusterCounts, checked_search
-from covey.workflow.stages import find_clusters
 
 Names = str | Collection[str] | None
 
@@ -46,7 +44,8 @@ def cluster(
     Parameters
     ----------
     data : path, pandas or Polars frame, Arrow table, array or dict of columns
-        The rows to group. "-" is standard input.
+        The rows to group. "-" is standard input. A path may be a folder, or a pattern such as
+        "sales/*.csv". Files too big for memory are clustered on a sample, and labelled in full.
     k : int, range or (int, int), optional
         The number of clusters, or the numbers to choose among. A pair includes both its ends.
         By default, 2 to 12, or fewer for a small table.
@@ -113,6 +112,4 @@ def cluster(
         row_label,
     )
     with thread_limit(n_jobs):
-        announce("Reading the table")
-        table = open_table(data, request.reading)
-        return Result(table, find_clusters(table, request, __version__))
+        return clustered(data, request)

@@ -8,16 +8,11 @@ import typer
 from covey.cli import options
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from covey.api.assigning import Assigned
 
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="The model.covey of a run.")]
-_Files = Annotated[
-    str,
-    typer.Argument(
-        metavar="FILE",
-        help="The new rows: a file, a folder, a quoted pattern, or - for standard input.",
-    ),
-]
 _Out = Annotated[
     str,
     options.option(
@@ -31,15 +26,20 @@ _Out = Annotated[
 _Memberships = Annotated[
     bool, options.option("Output", "", "Add each row's share in every cluster.", "--memberships")
 ]
+_Reasons = Annotated[
+    bool, options.option("Output", "", "Say which values make each odd row odd.", "--reasons")
+]
 
 
 def assign(
     model: ModelFile,
-    file: _Files,
+    file: options.Files,
     out: _Out = "out",
     memberships: _Memberships = False,
+    reasons: _Reasons = False,
     quiet: options.Quiet = False,
     n_jobs: options.NJobs = None,
+    scheduler: options.Scheduler = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
@@ -47,8 +47,10 @@ def assign(
 ) -> None:
     """Label new rows with a saved model, and say whether they still look like the old ones."""
     from covey.api.assigning import assign_to_file
+    from covey.api.labelling import Labelling
     from covey.cli import terminal
     from covey.runtime.threads import thread_limit
+    from covey.runtime.workers import connected
     from covey.storage.model_file import read_model
     from covey.table.source import ReadOptions
     from covey.table.stream import open_stream
@@ -57,38 +59,49 @@ def assign(
     segmentation = read_model(model := model.expanduser())
     wanted = [encoding.parsing.name for encoding in segmentation.preparation.encodings]
     # A live progress line would be drawn among rows that are being printed.
-    with terminal.showing_progress(quiet=quiet or out == "-"), thread_limit(n_jobs):
+    progress = terminal.showing_progress(quiet=quiet or out == "-")
+    with progress, thread_limit(n_jobs), connected(scheduler) as workers:
         stream = open_stream(file, reading, wanted)
-        assigned = assign_to_file(
-            segmentation, stream, out, memberships=memberships, protected=[model]
-        )
+        labelling = Labelling(segmentation, True, memberships, reasons)
+        assigned = assign_to_file(labelling, stream, out, workers, protected=[model])
     _show(assigned, segmentation.names_by_id, quiet=quiet)
 
 
 def _show(assigned: "Assigned", names: dict[int, str], *, quiet: bool) -> None:
+    from covey.cli import terminal
+    from covey.workflow.describe.phrasing import counted
+
+    notes, drift = terminal.console(stderr=True), assigned.drift
+    if quiet:
+        terminal.show_warnings([*assigned.warnings, *(drift.sentences if drift.detected else ())])
+        return
+    for note in assigned.notes:
+        terminal.say(notes, note, "dim")
+    terminal.show_warnings(assigned.warnings)
+    if assigned.path:
+        rows = counted(assigned.sizes.total(), "labelled row")
+        notes.print(terminal.text(f"Wrote {rows} to {assigned.path}"), soft_wrap=True)
+    notes.line()
+    out = terminal.console(stderr=assigned.path is None)
+    _show_shares(out, assigned, names)
+    for line in str(drift).splitlines():
+        terminal.say(out, line)
+
+
+def _show_shares(out: "Console", assigned: "Assigned", names: dict[int, str]) -> None:
     from rich.table import Column
 
-    from covey.cli.terminal import MOST_LINES, bare_table, console_of, plain_text, show_table
+    from covey.cli import terminal
     from covey.workflow.describe.phrasing import counted, percent
     from covey.workflow.summary import NOISE, NOISE_NAME
 
-    out, notes = console_of(stderr=assigned.path is None), console_of(stderr=True)
-    drift, warnings = assigned.drift, list(assigned.warnings)
-    if quiet:
-        warnings += drift.sentences if drift.detected else ()
-    else:
-        for note in assigned.notes:
-            notes.print(plain_text(note, "dim"))
-        numbers = ("Cluster", "Rows", "Share", "Before")
-        table = bare_table(*(Column(n, justify="right", no_wrap=True) for n in numbers), "Name")
-        for id, name in [*list(names.items())[:MOST_LINES], (NOISE, NOISE_NAME)]:
-            before, now = map(percent, drift.shares[id])
-            table.add_row(str(id), f"{assigned.sizes[id]:,}", now, before, plain_text(name))
-        show_table(out, table, len(names) + 1, "cluster")
-        for line in str(drift).splitlines():
-            out.print(plain_text(line))
-    for warning in warnings:
-        notes.print(plain_text("Warning:", "bold yellow"), plain_text(warning))
-    if assigned.path and not quiet:
-        rows = counted(assigned.sizes.total(), "labelled row")
-        notes.print(plain_text(f"Wrote {rows} to {assigned.path}"), soft_wrap=True)
+    headings = ("Cluster", "Rows", "Share", "Before")
+    lines = terminal.table(*(Column(n, justify="right", no_wrap=True) for n in headings), "Name")
+    shown = list(names.items())[: terminal.MOST_CLUSTERS]
+    for id, name in [*shown, (NOISE, NOISE_NAME)]:
+        before, now = map(percent, assigned.drift.shares[id])
+        lines.add_row(str(id), f"{assigned.sizes[id]:,}", now, before, terminal.text(name))
+    out.print(lines)
+    if more := len(names) - len(shown):
+        terminal.say(out, f"and {counted(more, 'more cluster')}", "dim")
+    out.line()

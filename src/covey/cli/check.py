@@ -35,6 +35,7 @@ def check(
 
     Columns that merely restate the labels are left out.
     """
+    from covey.api.job import held_result
     from covey.cli.saving import find_and_save
     from covey.table.source import ReadOptions
     from covey.workflow.check import check_labels
@@ -51,4 +52,6 @@ def check(
         row_label=row_label,
     )
     find = partial(check_labels, labels=labels)
-    find_and_save(find, file, request, out, quiet=quiet, n_jobs=n_jobs)
+    find_and_save(
+        lambda folder, _: held_result(find, file, request, folder), out, quiet=quiet, n_jobs=n_jobs
+    )

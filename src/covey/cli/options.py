@@ -15,6 +15,12 @@ def option(panel: str, metavar: str, help: str, *names: str) -> Any:
 
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="The table, or - for standard input.")]
+Files = Annotated[
+    str,
+    typer.Argument(
+        metavar="FILE", help="A file, a folder, a quoted pattern, or - for standard input."
+    ),
+]
 Out = Annotated[Path, option("Output", "DIR", "The folder for the results.", "--out", "-o")]
 Quiet = Annotated[bool, option("Output", "", "Print only warnings and errors.", "--quiet", "-q")]
 K = Annotated[
@@ -39,6 +45,10 @@ RowLabel = Annotated[
 ]
 Seed = Annotated[int, option("Search", "N", "The same seed gives the same result.")]
 NJobs = Annotated[int | None, option("Search", "N", "Threads to use. By default, all cores.")]
+Scheduler = Annotated[
+    str | None,
+    option("Search", "ADDRESS", "Share the rows among a Dask cluster's workers, or local ones."),
+]
 Use = Annotated[Columns, option("Columns", "COLUMN", "Cluster on these columns only.")]
 Ignore = Annotated[Columns, option("Columns", "COLUMN", "Leave a column out.")]
 Compare = Annotated[

@@ -1,6 +1,7 @@
 """`covey run`."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from covey.cli import options
@@ -8,7 +9,7 @@ from covey.errors import CoveyError
 
 
 def run(
-    file: options.File,
+    file: options.Files,
     out: options.Out = Path("out"),
     quiet: options.Quiet = False,
     previous: options.Previous = None,
@@ -20,6 +21,7 @@ def run(
     noise: options.Noise = "auto",
     seed: options.Seed = 0,
     n_jobs: options.NJobs = None,
+    scheduler: options.Scheduler = None,
     use: options.Use = None,
     ignore: options.Ignore = None,
     compare: options.Compare = None,
@@ -35,13 +37,13 @@ def run(
 
     Repeat a flag to name several columns.
     """
+    from covey.api.job import clustered
     from covey.api.model import segmentation_of
     from covey.cli.saving import find_and_save
     from covey.table.source import ReadOptions
     from covey.workflow.prepare import PrepareOptions
     from covey.workflow.request import Request
     from covey.workflow.search import checked_search
-    from covey.workflow.stages import find_clusters
 
     weights = options.weights(weight)
     request = Request(
@@ -52,7 +54,8 @@ def run(
         not no_rows,
         row_label,
     )
-    find_and_save(find_clusters, file, request, out, quiet=quiet, n_jobs=n_jobs)
+    find = partial(clustered, file, request)
+    find_and_save(find, out, quiet=quiet, n_jobs=n_jobs, scheduler=scheduler)
 
 
 def _cluster_counts(text: str | None) -> tuple[int, int] | None:

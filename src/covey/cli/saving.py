@@ -3,26 +3,26 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from covey import __version__
-from covey.api.result import Result, output_names
+from covey.api.result import Result, summary_of
 from covey.cli import terminal
-from covey.runtime.progress import announce
 from covey.runtime.threads import thread_limit
-from covey.storage.outputs import check_folder
-from covey.table.source import Table, open_table
-from covey.workflow.findings import Findings
-from covey.workflow.request import Request
-
-Finder = Callable[[Table, Request, str], Findings]
+from covey.runtime.workers import Workers, connected
 
 
 def find_and_save(
-    find: Finder, file: str, request: Request, out: Path, *, quiet: bool, n_jobs: int | None
+    find: Callable[[Path, Workers | None], Result],
+    out: Path,
+    *,
+    quiet: bool,
+    n_jobs: int | None,
+    scheduler: str | None = None,
 ) -> None:
-    with terminal.showing_progress(quiet=quiet), thread_limit(n_jobs):
-        announce("Reading the table")
-        table = open_table(file, request.reading)
-        check_folder(out.expanduser(), output_names(table), source=table.path)
-        findings = find(table, request, __version__)
-        paths = Result(table, findings).save(out)
-    terminal.show_run(findings.summary, paths, quiet=quiet)
+    """`find` is given the folder, to check before it starts."""
+    with (
+        terminal.showing_progress(quiet=quiet),
+        thread_limit(n_jobs),
+        connected(scheduler) as workers,
+    ):
+        result = find(out.expanduser(), workers)
+        paths = result.save(out)
+    terminal.show_run(summary_of(result), paths, quiet=quiet)

@@ -18,7 +18,7 @@ from covey.workflow.describe.phrasing import counted, percent, shortened
 from covey.workflow.summary import NOISE, Summary
 
 # A longer list would scroll the answer away. The report has the rest.
-_MOST_CLUSTERS, _MOST_REMARKS = 15, 8
+MOST_CLUSTERS, _MOST_REMARKS = 15, 8
 
 _LONGEST_MESSAGE = 2000
 
@@ -97,7 +97,7 @@ def _show_clusters(out: Console, summary: Summary) -> None:
     rated = ["Stability"] * (summary.stability is not None)
     numbers = [Column(name, justify="right", no_wrap=True) for name in ("Rows", "Share", *rated)]
     lines = table(Column(key.noun.capitalize(), no_wrap=True), *numbers, "Name")
-    shown = [(c.id, c.size, c.stability) for c in summary.clusters[:_MOST_CLUSTERS]]
+    shown = [(c.id, c.size, c.stability) for c in summary.clusters[:MOST_CLUSTERS]]
     for cluster, size, stability in [*shown, (NOISE, summary.noise_rows, None)]:
         if size:
             number = Text.assemble((dot, key.looks[cluster].colour), str(cluster))

@@ -73,17 +73,20 @@ def labelled_frame(table: Table, added: Mapping[str, Any], parsings: Iterable[Pa
     origin = table.origin
     if isinstance(origin, Frame) and origin.pandas is not None:
         return origin.pandas.assign(**{c.name: c.to_numpy() for c in added_columns(table, added)})
-    frame = typed_frame(table, added, parsings)
-    return frame.filter(table.is_data) if isinstance(origin, Frame) and table.name else frame
+    return typed_frame(table, added, parsings, data_only=table.name is not None)
 
 
 def typed_frame(
-    table: Table, added: Mapping[str, Any], parsings: Iterable[Parsing] = ()
+    table: Table,
+    added: Mapping[str, Any],
+    parsings: Iterable[Parsing] = (),
+    data_only: bool = False,
 ) -> pl.DataFrame:
     """A typed source's rows, or else the data rows, given types as the `parsings` read them."""
     cells, columns = table.whole.cells, added_columns(table, added)
     if isinstance(table.origin, Frame):
-        return table.origin.frame.hstack(columns)
+        frame = table.origin.frame.hstack(columns)
+        return frame.filter(table.is_data) if data_only else frame
     readings: dict[str | None, tuple[str, bool | None]] = {
         name: (parsing.mark(cells), parsing.day_first)
         for parsing in parsings

@@ -59,14 +59,18 @@ def format_of(path: Path) -> Format:
 
 def write_parts(
     parts: Parts, target: Path | IO[bytes], form: Format, parsings: Sequence[Parsing], merged: bool
-) -> None:
-    """Write the parts, which are `merged` from several files or else all of one."""
+) -> pl.DataFrame:
+    """Write the parts, which are `merged` from several files or else all of one.
+
+    For a format with types, return an empty frame of them, in which blank columns have none.
+    """
     parts = iter(parts)
     first = next(parts)
     origin, parts = None if merged else first[0].origin, chain([first], parts)
     if form.kind == ".xlsx":
         assert isinstance(target, Path)
-        return _write_sheet(parts, origin if isinstance(origin, Sheet) else None, target, parsings)
+        _write_sheet(parts, origin if isinstance(origin, Sheet) else None, target, parsings)
+        return pl.DataFrame()
     with ExitStack() as stack:
         file = stack.enter_context(target.open("wb")) if isinstance(target, Path) else target
         if form.packing:
@@ -74,14 +78,18 @@ def write_parts(
         if form.kind in _TEXT and isinstance(origin, DelimitedText):
             for table, added in parts:
                 write_delimited(table, added, file, _separator(form, origin.separator))
-            return
+            return pl.DataFrame()
         frames = (
             flattened(text_frame(*part)) if form.kind in _TEXT else typed_frame(*part, parsings)
             for part in parts
         )
         beside = target.parent if isinstance(target, Path) else None
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="covey-", dir=beside))
-        _write_frames(*_unified(frames, Path(folder)), file, form)
+        spool = stack.enter_context(tempfile.TemporaryFile(dir=beside))
+        shape, sizes = _spooled(frames, spool)
+        spool.seek(0)
+        again = (pl.read_ipc(spool.read(size)) for size in sizes)
+        sink(again, shape.cast({pl.Null: pl.String}), file, form)
+        return shape
 
 
 def _separator(form: Format, given: str = ",") -> str:
@@ -90,22 +98,32 @@ def _separator(form: Format, given: str = ",") -> str:
     return "\t" if form.kind == ".tsv" else ","
 
 
-def _unified(frames: Iterable[pl.DataFrame], folder: Path) -> tuple[pl.DataFrame, list[Path]]:
-    """An empty frame with the columns and types that hold all the parts, and where those wait.
+def _spooled(frames: Iterable[pl.DataFrame], spool: IO[bytes]) -> tuple[pl.DataFrame, list[int]]:
+    """An empty frame with the columns and types that hold all the parts, and each one's bytes.
 
     Only the last part tells that a column of whole numbers has no fraction, and no word.
     """
-    shapes, paths = [], []
-    for frame in frames:
-        blank = (c for c in frame if c.dtype == pl.String and c.null_count() == len(c))
-        frame = frame.with_columns(pl.Series(c.name, [None] * len(c)) for c in blank)
-        paths.append(folder / f"{len(paths)}.arrow")
-        frame.write_ipc(paths[-1], compression="lz4")
-        shapes = [_joined([*shapes, frame.clear()])]
-    return shapes[0].cast({pl.Null: pl.String}), paths
+    shapes: list[pl.DataFrame] = []
+    sizes = []
+    for frame in map(_untyped_if_blank, frames):
+        sizes.append(spool.write(frame.write_ipc(None, compression="lz4").getbuffer()))
+        shapes = [joined([*shapes, frame.clear()])]
+    return shapes[0], sizes
 
 
-def _joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+def _untyped_if_blank(frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(
+        [
+            pl.repeat(None, len(c), eager=True).alias(c.name)
+            if c.dtype == pl.String and c.null_count() == len(c)
+            else c
+            for c in frame
+        ]
+    )
+
+
+def joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """One frame, with columns matched by name, in the types that hold all their values."""
     try:
         return pl.concat(frames, how="diagonal_relaxed")
     except pl.exceptions.PolarsError as error:
@@ -115,11 +133,11 @@ def _joined(frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
         ) from None
 
 
-def _write_frames(shape: pl.DataFrame, paths: list[Path], file: IO[bytes], form: Format) -> None:
+def sink(parts: Iterable[pl.DataFrame], shape: pl.DataFrame, file: IO[bytes], form: Format) -> None:
+    """Write frames one after another, with the columns and types of `shape`."""
+
     def frames(*_: Any) -> Iterator[pl.DataFrame]:
-        for path in paths:
-            yield _joined([shape, pl.read_ipc(path.read_bytes())])
-            path.unlink()
+        return (joined([shape, _untyped_if_blank(part)]) for part in parts)
 
     if form.kind in _BINARY:
         whole = pl.io.plugins.register_io_source(frames, schema=shape.schema)
@@ -143,7 +161,7 @@ def _write_sheet(
         frames.append(flattened(typed_frame(table, added, parsings)))
         if (rows := rows + len(frames[-1])) > _SHEET_ROWS:
             raise CoveyError(f"A sheet holds only {_SHEET_ROWS:,} rows. Write to .csv or .parquet.")
-    frame = _joined(frames).with_columns(pl.selectors.datetime().dt.replace_time_zone(None))
+    frame = joined(frames).with_columns(pl.selectors.datetime().dt.replace_time_zone(None))
     frame = frame.cast({pl.selectors.decimal(): pl.Float64})
     values = [frame.columns[:-1], *map(list, frame[:, :-1].iter_rows())]
     write_workbook(Sheet("Assigned", values, 1, 0), frame[:, -1:], path)

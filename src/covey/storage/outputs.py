@@ -1,5 +1,6 @@
 """Writes outputs whole or not at all, and never over the input or a stranger's file."""
 
+import hashlib
 import os
 import re
 import tempfile
@@ -7,13 +8,14 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
 from covey.errors import CoveyError
 from covey.table.files import PACKERS, Content
 
+Outcome = TypeVar("Outcome")
 Writer = Callable[[Path], Any]
 Inputs = Path | Sequence[Path] | None
 
@@ -28,6 +30,7 @@ _MARKS = {
     ".sql": re.compile(rb"\A-- Written by covey"),
 }
 _MEMBERS = {"model.json": re.compile(rb'"covey-model"'), "xl/worksheets/sheet1.xml": _LABELLED}
+_SHARD = re.compile(r"part-[0-9]{6,}\.parquet")
 _START_BYTES = 1 << 21
 
 
@@ -43,27 +46,55 @@ def check_folder(folder: Path, names: Iterable[str], source: Inputs = None) -> N
             pass
 
 
-def write_outputs(folder: Path, writers: Mapping[str, Writer], source: Inputs = None) -> None:
-    """Call each writer on a temporary path, and rename the files in once all are whole."""
+def write_outputs(
+    folder: Path, writers: Mapping[str, Writer], source: Inputs = None
+) -> dict[str, Any]:
+    """Call each writer on a temporary path, and rename the outputs in once all are whole.
+
+    A writer makes a file, or a folder of files. What each one returned is returned.
+    """
     check_folder(folder, writers, source)
     with _reporting(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".covey-", dir=folder) as temporary:
-            names = sorted(writers, key=lambda name: name == _LAST)
-            for name in names:
-                writers[name](draft := Path(temporary, name))
-                with draft.open("r+b") as file:
-                    os.fsync(file.fileno())
-                # A file that its owner made private stays so.
-                with suppress(FileNotFoundError):
-                    draft.chmod((folder / name).stat().st_mode)
-            for name in names:
-                Path(temporary, name).replace(folder / name)
+            outcomes = {}
+            for name in sorted(writers, key=lambda name: name == _LAST):
+                outcomes[name] = writers[name](draft := Path(temporary, name))
+                _settle(draft, folder / name)
+            for name in outcomes:
+                draft, target = Path(temporary, name), folder / name
+                # Only a file can be replaced in one step, and only by a file.
+                if target.exists() and (target.is_dir() or draft.is_dir()):
+                    target.rename(Path(temporary, f".{name}"))
+                draft.replace(target)
+    return outcomes
 
 
-def write_file(path: Path, writer: Writer, source: Inputs = None) -> None:
-    """Write one file in the same way."""
-    write_outputs(path.parent, {path.name: writer}, source)
+def write_file(path: Path, writer: Callable[[Path], Outcome], source: Inputs = None) -> Outcome:
+    """Write one output in the same way."""
+    return write_outputs(path.parent, {path.name: writer}, source)[path.name]
+
+
+def digests_beside(draft: Path) -> dict[str, str]:
+    """The SHA-256 of each file that `write_outputs` has drafted so far, by its name."""
+    digests = {}
+    for path in sorted(filter(Path.is_file, draft.parent.rglob("*"))):
+        with path.open("rb") as file:
+            name = path.relative_to(draft.parent).as_posix()
+            digests[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digests
+
+
+def _settle(draft: Path, target: Path) -> None:
+    for path in draft.iterdir() if draft.is_dir() else [draft]:
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+    # What its owner made private stays so.
+    with suppress(FileNotFoundError):
+        mode = target.stat().st_mode & 0o777
+        if draft.is_dir() != target.is_dir():
+            mode = mode | (mode & 0o444) >> 2 if draft.is_dir() else mode & 0o666
+        draft.chmod(mode)
 
 
 @contextmanager
@@ -80,11 +111,21 @@ def _reporting(folder: Path) -> Iterator[None]:
 def _check_target(path: Path, source: Inputs) -> None:
     if not os.path.lexists(path):
         return
-    inputs = [source] if isinstance(source, Path) else source or ()
-    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
-        raise CoveyError(f"{path} is the input, which is never replaced. Choose another place.")
-    if path.is_symlink() or not path.is_file() or not _is_ours(path):
-        raise CoveyError(f"{path} was not written by covey. Move it, or choose another place.")
+    given = [source] if isinstance(source, Path) else source or ()
+    inputs = {_identity(one) for one in given if one.exists()}
+    # Workers write a folder of numbered files under the name of one.
+    is_sharded = path.suffix == ".parquet" and path.is_dir() and not path.is_symlink()
+    for file in path.iterdir() if is_sharded else [path]:
+        if file.exists() and _identity(file) in inputs:
+            raise CoveyError(f"{file} is the input, which is never replaced. Choose another place.")
+        is_named = not is_sharded or _SHARD.fullmatch(file.name)
+        if file.is_symlink() or not (is_named and file.is_file() and _is_ours(file)):
+            raise CoveyError(f"{file} was not written by covey. Move it, or choose another place.")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _is_ours(path: Path) -> bool:

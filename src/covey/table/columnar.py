@@ -56,6 +56,11 @@ class Scan(NamedTuple):
         with _reporting(self.source):
             return self.frame[span].collect()
 
+    def parts(self, rows: slice | None = None) -> Iterator[tuple[pl.DataFrame, bool]]:
+        """Each part, and whether it ends the file. Polars' own batches are read ahead unbounded."""
+        for span in _spans(rows or slice(0, self.rows), self.width):
+            yield self.read(span), span.stop == self.rows
+
 
 def scanned(path: Path, source: str) -> Scan | None:
     """None for any other kind of file."""
@@ -80,10 +85,8 @@ def columnar_parts(path: Path, source: str, rows: slice | None = None) -> Iterat
         elif start.startswith(_ARROW_STREAM):
             yield from _arrow_stream_parts(file)
         else:
-            scan = _scan(path, start, source)
-            # Polars' own batches are read ahead without bound.
-            for span in _spans(rows or slice(0, scan.rows), scan.width):
-                yield replace(from_polars(scan.read(span)), is_last=span.stop == scan.rows)
+            for frame, is_last in _scan(path, start, source).parts(rows):
+                yield replace(from_polars(frame), is_last=is_last)
 
 
 def _scan(path: Path, start: bytes, source: str) -> Scan:

@@ -9,7 +9,7 @@ import numpy as np
 from covey.errors import CoveyError
 from covey.runtime.workers import Workers
 from covey.table.draw import Draw
-from covey.table.grid import NoRowsError
+from covey.table.grid import DelimitedText, NoRowsError
 from covey.table.remarks import Remarks
 from covey.table.source import Table
 from covey.table.spellings import quoted
@@ -30,6 +30,11 @@ def excerpt_of(stream: Stream, seed: int, workers: Workers | None = None) -> Tab
     seen = stream.fold("Reading", workers, _read, seed, SAMPLE_ROWS)
     if not seen.rows:
         raise NoRowsError(f"There are no rows in {stream.name}. Give one for each thing to group.")
+    if seen.marks.keys() >= {".", ","}:
+        raise CoveyError(
+            f"{seen.marks['.']} has decimal points and {seen.marks[',']} has decimal commas, so "
+            "they cannot be read as one table. Save them alike."
+        )
     table = seen.draw.table(stream.name)
     notes = (*seen.remarks.sentences(), *_absences(seen.layouts, table))
     sampled = seen.rows if table.rows < seen.rows else None
@@ -37,12 +42,16 @@ def excerpt_of(stream: Stream, seed: int, workers: Workers | None = None) -> Tab
 
 
 class _Seen:
-    """`layouts` holds each different set of columns, with the first file that had it."""
+    """`layouts` holds each different set of columns, with the first file that had it.
+
+    `marks` does the same for decimal marks.
+    """
 
     def __init__(self, most: int) -> None:
         self.draw, self.remarks = Draw(most), Remarks()
         self.rows = self.skipped = 0
         self.layouts: dict[frozenset[str], str | None] = {}
+        self.marks: dict[str | None, str | None] = {}
 
     def merge(self, later: "_Seen") -> Self:
         self.draw.merge(later.draw)
@@ -50,6 +59,7 @@ class _Seen:
         self.rows, self.skipped = self.rows + later.rows, self.skipped + later.skipped
         for columns, name in later.layouts.items():
             self.meet(columns, name)
+        self.marks = later.marks | self.marks
         return self
 
     def meet(self, columns: frozenset[str], name: str | None) -> None:
@@ -68,6 +78,8 @@ def _read(parts: Iterable[Located], seed: int, most: int) -> _Seen:
         table = part.table
         if table.is_first:
             seen.meet(frozenset(table.columns), table.name)
+            if isinstance(table.origin, DelimitedText):
+                seen.marks.setdefault(table.origin.decimal, table.name)
         # Each row has its own place in the generator's sequence, however its file is cut up.
         bits = np.random.PCG64([seed, part.file]).advance(part.start)
         seen.draw.add(part, np.random.Generator(bits).random(len(table.is_data))[table.is_data])

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from covey.errors import CoveyError
-from covey.table.limits import check_expansion
+from covey.table.limits import AS_FILE, READING_FACTOR, check_expansion, check_memory
 from covey.table.spellings import quoted
 
 if sys.version_info >= (3, 14):
@@ -40,6 +40,7 @@ PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zstd.ZstdError)
 
 _BLOCK = 1 << 20
+_BYTES_BETWEEN_CHECKS = 1 << 25
 _MAGIC_BYTES = 8
 
 
@@ -96,17 +97,21 @@ class Content:
         self._given += len(data)
         return data
 
-    def copy(self, target: IO[bytes]) -> None:
-        """Write out the rest, unless it expands too far to be kept."""
+    def blocks(self) -> Iterator[bytes]:
+        """The rest, unless it expands too far to be kept."""
         while block := self.read(_BLOCK):
             check_expansion(self._packed.given, self._given, self._source)
-            target.write(block)
+            yield block
 
     def rest(self, start: bytes = b"") -> bytes:
         """All that is left, after `start`."""
         whole = io.BytesIO()
         whole.write(start)
-        self.copy(whole)
+        for block in self.blocks():
+            whole.write(block)
+            if whole.tell() % _BYTES_BETWEEN_CHECKS < len(block):
+                needed = (READING_FACTOR - 1) * whole.tell()
+                check_memory(needed, f"The start of {self._source} alone", AS_FILE)
         return whole.getvalue()
 
     def _unzipped(self, file: IO[bytes]) -> Any:

@@ -16,11 +16,15 @@ from covey.table.decoding import decoded, stated_encoding, to_utf8
 from covey.table.delimited import Reading, delimited_parts, read_delimited
 from covey.table.files import ZIP, Content
 from covey.table.grid import Grid, NoRowsError
+from covey.table.limits import AS_FILE, check_memory
 from covey.table.records import is_json, is_json_lines, json_parts, read_json
 from covey.table.workbook import read_workbook
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".ods")
+
+# Every cell of these becomes a Python object, which takes this many times its bytes in the file.
+_JSON_FACTOR, _WORKBOOK_FACTOR = 6, 12
 
 
 @dataclass(frozen=True)
@@ -45,14 +49,18 @@ class ReadOptions:
             )
 
 
-def read_file(data: bytes, options: ReadOptions, source: str, wanted: Sequence[str] | None = None) -> Grid:
+def read_file(
+    data: bytes, options: ReadOptions, source: str, wanted: Sequence[str] | None = None
+) -> Grid:
     """Read a file's unpacked bytes. `wanted` are the columns that a model will ask for."""
     if _is_workbook(data, options, source):
+        check_memory(_WORKBOOK_FACTOR * len(data), f"Reading {source}", AS_FILE)
         return read_workbook(data, options.sheet, source, wanted or ())
     if is_columnar(data):
         return read_columnar(data, source)
     text, encoding = to_utf8(data, options.encoding, source) if data else (data, "")
     if _is_json(text, source):
+        check_memory(_JSON_FACTOR * len(text), f"Reading {source}", AS_FILE)
         return read_json(text, source)
     grid = read_delimited(text, _reading(options, encoding, wanted, source))
     if options.encoding or encoding.lower().startswith("utf"):
@@ -93,7 +101,7 @@ def _spooled_parts(start: bytes, content: Content, source: str) -> Iterator[Grid
     with tempfile.TemporaryDirectory(prefix="covey-") as folder:
         with (path := Path(folder, "table")).open("wb") as copy:
             copy.write(start)
-            content.copy(copy)
+            copy.writelines(content.blocks())
         yield from columnar_parts(path, source)
 
 
@@ -115,5 +123,7 @@ def _is_json(text: bytes, source: str) -> bool:
     return is_json(text) or source.lower().endswith((".json", ".jsonl", ".ndjson"))
 
 
-def _reading(options: ReadOptions, encoding: str, wanted: Sequence[str] | None, source: str) -> Reading:
+def _reading(
+    options: ReadOptions, encoding: str, wanted: Sequence[str] | None, source: str
+) -> Reading:
     return Reading(source, options.separator, options.decimal, encoding != "utf-8", wanted)

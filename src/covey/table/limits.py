@@ -3,6 +3,7 @@
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.runtime.memory import available_memory
 
 # Room for one column for each human gene.
 MAX_COLUMNS = 25_000
@@ -22,6 +23,23 @@ EXPANSION_ALLOWANCE = 256_000_000
 
 # Polars spends this much on a cell of text, beside the text itself.
 _TEXT_BYTES = 16
+
+# Reading a table and clustering it takes about this many times its own size.
+READING_FACTOR = 4
+
+# Less than the interpreter and its libraries take, so not worth asking the system about.
+_ALWAYS_FITS = 50_000_000
+
+AS_FILE = "Give covey run the path of a CSV or Parquet file, which it reads a part at a time."
+
+
+def check_memory(needed: float, job: str, advice: str) -> None:
+    """Refuse a `job` that would need more bytes than are free."""
+    if needed > _ALWAYS_FITS and needed > (available := available_memory()):
+        raise CoveyError(
+            f"{job} needs about {needed / 1e9:,.2f} GB of memory, and {available / 1e9:,.2f} GB "
+            f"is free. {advice}"
+        )
 
 
 def bytes_of(column: pl.Series) -> int:

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -102,6 +102,11 @@ class Stream:
         if len(empty) == len(self.pieces):
             raise empty[0]
 
+    def located_if_any(self) -> Iterator[Located]:
+        """The same for one stream of a `split`, in which an empty file is no fault."""
+        with suppress(NoRowsError):
+            yield from self.located()
+
     def split(self) -> list["Stream"]:
         """Streams that other processes can read at once, and that together hold every row."""
         if not self.is_repeatable:
@@ -120,7 +125,7 @@ class Stream:
         """`step(parts, *args)` on all the rows here, or on each piece of them on the workers."""
         if workers is None:
             return step(self.announced(task), *args)
-        return workers.fold(task, on_piece, self.split(), step, *args)
+        return workers.fold(task, _on_piece, self.split(), step, *args)
 
     def announced(self, task: str) -> Iterator[Located]:
         """The parts, with word of how far the `task` has come."""
@@ -143,14 +148,8 @@ class Stream:
                 start += len(table.is_data)
 
 
-def on_piece(piece: Stream, step: Callable[..., Outcome], *args: Any) -> Outcome:
-    """`step(parts, *args)` on one of the streams of a `split`, which may be an empty file."""
-
-    def parts() -> Iterable[Located]:
-        with suppress(NoRowsError):
-            yield from piece.located()
-
-    return step(parts(), *args)
+def _on_piece(piece: Stream, step: Callable[..., Outcome], *args: Any) -> Outcome:
+    return step(piece.located_if_any(), *args)
 
 
 def open_stream(
@@ -194,7 +193,9 @@ def _counting_order(path: Path) -> tuple[list[Any], Path]:
 
 
 def _keys(path: Path) -> dict[str, str | None]:
-    pairs = (map(unquote, folder.split("=", 1)) for folder in path.parent.parts if "=" in folder[1:])
+    pairs = (
+        map(unquote, folder.split("=", 1)) for folder in path.parent.parts if "=" in folder[1:]
+    )
     return {name: None if value == _BLANK_PARTITION else value for name, value in pairs}
 
 

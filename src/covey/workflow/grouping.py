@@ -59,7 +59,7 @@ class Grouping:
 
     def row_numbers(self, rows: Places) -> list[int]:
         """These rows' numbers as the user counts them."""
-        return (self.table.first_row + np.flatnonzero(self.table.is_data)[rows]).tolist()
+        return self.table.row_numbers(rows)
 
     def row_labels(self, rows: Places) -> list[str | None]:
         """What the `row_label` column calls these rows."""

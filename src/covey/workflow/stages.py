@@ -13,7 +13,7 @@ from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
 from covey.table.source import Table
 from covey.workflow.assign import Assignment, Segmentation
-from covey.workflow.assign.fit import fit_segmentation
+from covey.workflow.assign.fit import Sizes, fit_segmentation
 from covey.workflow.choose import account_of, standings_of
 from covey.workflow.choose.account import settled_choice
 from covey.workflow.contest import open_contest
@@ -60,13 +60,14 @@ class _Run(NamedTuple):
     request: Request
     prepared: Mapping[str, Preparation]
     shuffled: Places
+    sizes_of: Sizes | None
 
     def tested(self, partition: Partition, rerun: Rerun) -> _Tested:
         """Label every row by the partition, and put its clusters to the test."""
-        table, request, prepared, shuffled = self
+        table, request, prepared, shuffled, sizes_of = self
         labels_all = request.search.noise == "assign"
         segmentation, assignment = fit_segmentation(
-            table, partition, shuffled, labels_all=labels_all
+            table, partition, shuffled, labels_all=labels_all, sizes_of=sizes_of
         )
         grouping, changes = grouping_of(table, partition, assignment.labels, shuffled, request)
         rescaled = prepared.get(USUAL if partition.preparation is prepared.get(RANGES) else RANGES)
@@ -75,8 +76,13 @@ class _Run(NamedTuple):
 
 
 @serial_products()
-def find_clusters(table: Table, request: Request, version: str) -> Findings:
-    """Run the workflow. `version` is only recorded in the summary."""
+def find_clusters(
+    table: Table, request: Request, version: str, sizes_of: Sizes | None = None
+) -> Findings:
+    """Run the workflow. `version` is only recorded in the summary.
+
+    If the table is a sample, `sizes_of` counts all the rows. It last sees the model that is kept.
+    """
     search = request.search
     check_previous(request.previous, table)
     announce("Preparing the columns")
@@ -84,7 +90,7 @@ def find_clusters(table: Table, request: Request, version: str) -> Findings:
         table, request.preparing, varied=search.eps is None, on_ground=bool(search.length)
     )
     shuffled = search.random_state().permutation(prepared[USUAL].row_order(table.whole))
-    run = _Run(table, request, prepared, shuffled)
+    run = _Run(table, request, prepared, shuffled, sizes_of)
     if search.eps is not None and search.algorithm == "dbscan":
         return _within(search.eps, run, version)
 

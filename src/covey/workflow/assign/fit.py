@@ -1,5 +1,6 @@
 """Turns the labels of a sample into a rule for every row."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ from covey.workflow.prepare.order import Places
 from covey.workflow.projection import Projection
 from covey.workflow.summary import NOISE
 
+Sizes = Callable[[Segmentation], Integers]
+
 # Up to this many rows, or values, refine the clusters and show where their tails end.
 _MOST_ROWS, _MOST_VALUES = 30_000, 2_000_000
 
@@ -52,11 +55,12 @@ def fit_segmentation(
     *,
     labels_all: bool = False,
     as_given: bool = False,
+    sizes_of: Sizes | None = None,
 ) -> tuple[Segmentation, Assignment]:
     """The model, and its answer for the table, in which clusters are numbered by size.
 
     With `labels_all`, no row is noise. With `as_given`, clusters keep the partition's numbers, and
-    none of their rows in it becomes noise.
+    none of their rows in it becomes noise. If the table is a sample, `sizes_of` counts all the rows.
     """
     if partition.projection is not None:
         parts = (np.array(part, np.float64, order="C") for part in partition.projection)
@@ -67,6 +71,7 @@ def fit_segmentation(
     if as_given:
         return segmentation, assignment
     sizes = np.bincount(assignment.labels + 1, minlength=partition.k + 1)[1:]
+    sizes = sizes_of(segmentation) if sizes_of else sizes
     numbers = np.argsort(np.argsort(-sizes, kind="stable"))
     # Noise, being -1, indexes the last entry.
     labels = np.append(numbers, NOISE).astype(np.int32)[assignment.labels]

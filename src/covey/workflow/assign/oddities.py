@@ -8,7 +8,7 @@ from covey.workflow.grouping import Grouping
 from covey.workflow.summary import NOISE
 from covey.workflow.summary.oddities import OddRow
 
-_MOST_ROWS = 10
+MOST_ODD_ROWS = 10
 
 # A row that scores less than this is within the usual edge of its cluster.
 _ODD = 0.5
@@ -21,7 +21,7 @@ def oddest_rows(
     if not grouping.shows_rows:
         return ()
     odd = grouping.shuffled[assignment.outlier_scores[grouping.shuffled] > _ODD]
-    rows = odd[np.argsort(-assignment.outlier_scores[odd], kind="stable")[:_MOST_ROWS]]
+    rows = odd[np.argsort(-assignment.outlier_scores[odd], kind="stable")[:MOST_ODD_ROWS]]
     # Noise, being -1, indexes the last entry.
     ids = np.array([*grouping.ids, NOISE])[grouping.labels[rows]].tolist()
     scores = assignment.outlier_scores[rows].round(3).tolist()

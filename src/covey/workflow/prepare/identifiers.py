@@ -48,7 +48,8 @@ def text_identifier(name: str, column: pl.Series, distinct: int) -> str | None:
     return PHONES if has_digits and names.names_phone(name) else None
 
 
-def number_identifier(column: pl.Series, survey: NumberSurvey) -> str | None:
+def number_identifier(column: pl.Series, survey: NumberSurvey, share: float) -> str | None:
+    """The column holds this `share` of the table's rows."""
     name, values = survey.parsing.name, survey.sketch
     if survey.distinct <= 2 or (values != np.round(values)).any():
         return None
@@ -66,7 +67,7 @@ def number_identifier(column: pl.Series, survey: NumberSurvey) -> str | None:
         return None
     shortest = _RUN_FROM_ONE if low <= 1 else _RUN
     # A few rows may have been deleted since they were numbered.
-    if unique and survey.filled >= max(shortest, 0.9 * (high - low + 1)):
+    if unique and survey.filled >= max(shortest, 0.9 * share * (high - low + 1)):
         return "It numbers the rows."
     if column.dtype == pl.String and _are_codes(column):
         return _CODES

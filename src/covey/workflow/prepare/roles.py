@@ -123,7 +123,8 @@ def _numeric(name: str, table: Table, wishes: Wishes) -> Finding:
         return replace(
             finding, role=DATE, reason=reason, parsing=Parsing(name, "date"), survey=None
         )
-    if sign := number_identifier(cells.columns[name], survey):
+    share = table.rows / (table.drawn_from or table.rows)
+    if sign := number_identifier(cells.columns[name], survey, share):
         return replace(finding, role=IDENTIFIER, reason=sign)
     coded = replace(survey.parsing, kind="coded")
     if survey.distinct == 2 < survey.filled - 1 and wishes.scale != "none":

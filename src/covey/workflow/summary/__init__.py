@@ -19,7 +19,8 @@ NOISE_NAME = "Fits no cluster"
 class Summary:
     """Everything that a run found. A grouping that was made elsewhere has no `choice`.
 
-    Records name a cluster by its id, and list clusters in the order of `clusters`.
+    Records name a cluster by its id, and list clusters in the order of `clusters`. If there are
+    `sampled_rows`, all comes from those but the counts of rows, the clusters' sizes and `oddest`.
     """
 
     version: str
@@ -40,6 +41,7 @@ class Summary:
     evidence: Evidence
     oddest: tuple[OddRow, ...]
     changes: tuple[Change, ...]
+    sampled_rows: int | None = None
 
     @property
     def clusters(self) -> tuple[Cluster, ...]:
