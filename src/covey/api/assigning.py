@@ -42,10 +42,7 @@ def assign_to_file(
     Neither the stream's files nor the `protected` ones are ever replaced.
     """
     path, inputs = Path(out).expanduser(), [*stream.paths, *protected]
-    is_folder = out != "-" and (
-        out.endswith(("/", os.sep)) or not path.suffix or os.path.isdir(path)
-    )  # noqa: PTH112
-    is_folder = is_folder and not (workers and path.suffix.lower() == ".parquet")
+    is_folder = out != "-" and _names_folder(out, path)
     if workers:
         if (path := path / "assigned.parquet" if is_folder else path).suffix.lower() != ".parquet":
             raise CoveyError(f"Workers cannot write {out}. Give a folder, or a .parquet name.")
@@ -62,6 +59,12 @@ def assign_to_file(
     tally = write(sys.stdout.buffer)
     sys.stdout.buffer.flush()
     return _outcome(None, tally)
+
+
+def _names_folder(out: str, path: Path) -> bool:
+    """What workers write is a folder too, but stands for one file."""
+    is_there = os.path.isdir(path) and path.suffix != ".parquet"  # noqa: PTH112
+    return out.endswith(("/", os.sep)) or not path.suffix or is_there
 
 
 def _outcome(path: Path | None, tally: Tally) -> Assigned:

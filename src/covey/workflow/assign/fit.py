@@ -60,7 +60,7 @@ def fit_segmentation(
     """The model, and its answer for the table, in which clusters are numbered by size.
 
     With `labels_all`, no row is noise. With `as_given`, clusters keep the partition's numbers, and
-    none of their rows in it becomes noise. If the table is a sample, `sizes_of` counts all the rows.
+    none of their rows in it becomes noise. For a sample, `sizes_of` counts all the rows.
     """
     if partition.projection is not None:
         parts = (np.array(part, np.float64, order="C") for part in partition.projection)
