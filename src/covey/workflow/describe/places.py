@@ -17,6 +17,9 @@ from covey.workflow.prepare.globe import KM_PER_DEGREE, Spot
 # A belt or a whole coast is better called "northern" or "eastern".
 _GATHERED = 0.7
 
+# A cluster with half of its rows farther than this many kilometres from its middle is not near it.
+_NEAR = 1000
+
 # Four decimals of a degree are about ten metres.
 _MOST_DECIMALS = 4
 
@@ -51,7 +54,13 @@ def _place_mark(pair: Sequence[Portrait], cluster: int, is_one_of_many: bool) ->
     decimals = int(np.clip(np.ceil(np.log10(KM_PER_DEGREE / max(radius, 1e-9))), 0, _MOST_DECIMALS))
     first, second = (portrait.term.words.split() for portrait in pair)
     whose = [word for word in first if word in second] if is_one_of_many else []
-    words = " ".join([*whose, "near", spot_text(middle.latitude, middle.longitude, decimals)])
+    words = " ".join(
+        [
+            *whose,
+            "near" if radius < _NEAR else "around",
+            spot_text(middle.latitude, middle.longitude, decimals),
+        ]
+    )
     detail = f"half of the rows within {length_text(max(radius, 0.001))}"
     return Mark(pair[0], Phrase("", words), detail, strength, apart.clip(0))
 

@@ -33,13 +33,18 @@ def conditions_sql(
     return " AND ".join(_sql(one, name(one.column), literal) for one in conditions) or "1 = 1"
 
 
+def _wrapped(column: str, west: float, literal: Literal) -> str:
+    """Longitudes are written from -180 to 360, so one of the two turns may be needless."""
+    turns = [f"WHEN {column} < {literal(west, 'number')} THEN 360"] * (west > -180)
+    turns += [f"WHEN {column} > {literal(west + 360, 'number')} THEN -360"] * (west < 0)
+    return f"({column} + CASE {' '.join(turns)} ELSE 0 END)"
+
+
 def _sql(condition: Condition, column: str, literal: Literal) -> str:
     for code in condition.missing_codes:
         column = f"NULLIF({column}, {literal(code, 'number')})"
     if condition.west is not None:
-        west, east = (literal(end, "number") for end in (condition.west, condition.west + 360))
-        turn = f"CASE WHEN {column} < {west} THEN 360 WHEN {column} > {east} THEN -360 ELSE 0 END"
-        column = f"({column} + {turn})"
+        column = _wrapped(column, condition.west, literal)
     values = [literal(value, condition.kind) for value in condition.numbers or condition.texts]
     if len(values) == 1:
         sign = {"in": "=", "not in": "<>"}.get(condition.operator, condition.operator)
