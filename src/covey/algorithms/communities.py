@@ -19,10 +19,15 @@ _MOST_SWEEPS = 6
 
 def small_communities(graph: Graph) -> Integers:
     """Label the rows by the Louvain method."""
-    volumes, labels = graph.volumes, np.arange(len(graph.radii))
-    price = _RESOLUTION / volumes.sum()
+    volumes = graph.volumes
+    return louvain(graph, volumes, _RESOLUTION / volumes.sum())
+
+
+def louvain(graph: Graph, volumes: Floats, price: float) -> Integers:
+    """Communities in which two rows cost `price` times the product of their `volumes`."""
+    labels = np.arange(len(volumes))
     while True:
-        found = _moved(graph, volumes, price, np.arange(len(volumes)))
+        found = moved_rows(graph, volumes, price, np.arange(len(volumes)))
         count = int(found.max()) + 1
         if count == len(volumes):
             return labels
@@ -52,11 +57,11 @@ def merge_communities(graph: Graph, parts: Integers, evenness: float) -> Hierarc
 def settled(graph: Graph, labels: Integers) -> Integers:
     """Move rows to the cluster that their edges favour, unless that would empty one."""
     volumes = graph.volumes
-    moved = _moved(graph, volumes, 1 / volumes.sum(), labels.astype(np.intp))
+    moved = moved_rows(graph, volumes, 1 / volumes.sum(), labels.astype(np.intp))
     return moved if moved.max() == labels.max() else labels
 
 
-def _moved(graph: Graph, volumes: Floats, price: float, labels: Integers) -> Integers:
+def moved_rows(graph: Graph, volumes: Floats, price: float, labels: Integers) -> Integers:
     totals = np.bincount(labels, volumes)
     edges, pulls = (graph.starts, graph.targets, graph.weights), np.zeros(len(totals))
     for _ in range(_MOST_SWEEPS):
