@@ -42,7 +42,7 @@ class Assignment:
     >>> assignment.labels.tolist(), assignment.confidence.round(2).tolist()
     ([0, -1], [1.0, 0.0])
     >>> assignment.reasons(1)
-    ("spend 9400, where the nearest group's rows are 90 to 95",)
+    ("spend 9400, where most of the nearest group's rows are 90 to 95",)
     """
 
     def __init__(

@@ -65,9 +65,9 @@ class _Run(NamedTuple):
     def tested(self, partition: Partition, rerun: Rerun) -> _Tested:
         """Label every row by the partition, and put its clusters to the test."""
         table, request, prepared, shuffled, sizes_of = self
-        labels_all = request.search.noise == "assign"
+        labels_all, is_free = request.search.noise == "assign", request.search.algorithm == "auto"
         segmentation, assignment = fit_segmentation(
-            table, partition, shuffled, labels_all=labels_all, sizes_of=sizes_of
+            table, partition, shuffled, labels_all=labels_all, smooths=is_free, sizes_of=sizes_of
         )
         grouping, changes = grouping_of(table, partition, assignment.labels, shuffled, request)
         rescaled = prepared.get(USUAL if partition.preparation is prepared.get(RANGES) else RANGES)

@@ -15,7 +15,7 @@ from covey.workflow.assign.centres import Centres
 from covey.workflow.assign.exemplars import Exemplars
 from covey.workflow.assign.mixture import Components
 from covey.workflow.assign.outliers import Outliers
-from covey.workflow.assign.patching import fit_patches, ridge_of, with_marks
+from covey.workflow.assign.patching import fit_patches, with_marks
 from covey.workflow.assign.pieces import cut_into_pieces
 from covey.workflow.assign.refinement import refined
 from covey.workflow.assign.segmentation import Assignment, Segmentation, view_of
@@ -56,17 +56,20 @@ def fit_segmentation(
     labels_all: bool = False,
     as_given: bool = False,
     sizes_of: Sizes | None = None,
+    smooths: bool = False,
 ) -> tuple[Segmentation, Assignment]:
     """The model, and its answer for the table, in which clusters are numbered by size.
 
     With `labels_all`, no row is noise. With `as_given`, clusters keep the partition's numbers, and
     none of their rows in it becomes noise. For a sample, `sizes_of` counts all the rows.
+    With `smooths`, a few rows on a border may cross it, if centres or a mixture can then stand in
+    for the algorithm.
     """
     if partition.projection is not None:
         parts = (np.array(part, np.float64, order="C") for part in partition.projection)
         partition = partition._replace(projection=Projection(*parts))
     with serial_products():
-        segmentation = _fit(table, partition, shuffled, labels_all, as_given)
+        segmentation = _fit(table, partition, shuffled, labels_all, as_given, smooths)
     assignment = segmentation.assign(table)
     if as_given:
         return segmentation, assignment
@@ -79,7 +82,12 @@ def fit_segmentation(
 
 
 def _fit(
-    table: Table, partition: Partition, shuffled: Places, labels_all: bool, as_given: bool
+    table: Table,
+    partition: Partition,
+    shuffled: Places,
+    labels_all: bool,
+    as_given: bool,
+    smooths: bool,
 ) -> Segmentation:
     preparation, k = partition.preparation, partition.k
     given = np.full(table.rows, NOISE - 1)
@@ -94,7 +102,9 @@ def _fit(
     is_own = assigner is not None
     if assigner is None and partition.eps is None:
         unsampled = 1 - len(partition.rows) / table.rows
-        assigner = simplest_assigner(rows.points[is_given], given[is_given], unsampled)
+        assigner = simplest_assigner(
+            rows.points[is_given], given[is_given], unsampled, smooths=smooths
+        )
     kept = is_given if labels_all else sampled
     exemplars = lambda: Exemplars.of(rows.points[kept], given[kept], partition.eps)  # noqa: E731
     assigner = assigner or exemplars()
@@ -156,7 +166,7 @@ def _fit_spreads(
 
     space = Space.of(rows.plain[shaped])
     points = space.place(rows.plain)
-    pieces = cut_into_pieces(points[shaped], labels[shaped], ridge_of(points[shaped]))
+    pieces = cut_into_pieces(points[shaped], labels[shaped], space.ridge(points[shaped]))
     outliers = fit_patches(space, rows.plain[shaped], points[shaped], labels[shaped], pieces)
     pieces = [piece._replace(rows=shaped[piece.rows]) for piece in pieces]
 

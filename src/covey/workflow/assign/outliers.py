@@ -24,8 +24,8 @@ class Outliers:
     Attributes
     ----------
     means, maps
-        `(row - means[p]) @ maps[p]` begins with the whitened row. The rest says by how many
-        deviations it has advanced toward each distinct neighbour.
+        `(row - means[p]) @ maps[p]` begins with the whitened row. The rest says by about how
+        many deviations it has advanced toward each distinct neighbour.
     marks
         For each patch: the distance that holds 95% of its rows, and that past which a row does not
         fit; the same two for the advance; and what is added to the oddity if the patch is rare.

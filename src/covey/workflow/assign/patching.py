@@ -11,16 +11,15 @@ from covey.workflow.assign.outliers import Outliers
 from covey.workflow.assign.pieces import Piece, chi_quantile, covariance_of
 from covey.workflow.assign.space import Space
 
-# In a column whose values are all ties, as a category's are, no cluster is taken to vary by less
-# than this many of the table's deviations. So a row that differs there alone still fits.
-_TIED_SPREAD = 0.5
-_LEAST_SPREAD = 1e-3
-
 # A patch watches the way to this many neighbours, of those at least this many deviations off.
 _MOST_NEIGHBOURS, _DISTINCT = 12, 6.0
 
 # In normal deviations: the edge of 95% of a patch, its least limit, and that toward a neighbour.
 _EDGE, _FAR, _IN_THE_GAP = 1.645, 4.5, 3.5
+
+# Toward a farther neighbour, the gap starts only this much of the way there. Otherwise a cluster
+# with many neighbours would lose a little of its tail to each.
+_OF_THE_WAY = 0.38
 
 # A tail goes on while each row is at most this many times as far out as the one before it.
 _TAIL_STEP, _GAP_STEP = 1.6, 1.25
@@ -28,39 +27,41 @@ _TAIL_STEP, _GAP_STEP = 1.6, 1.25
 # No more than this share of a patch's rows are past its limit.
 _MOST_LEFT_OUT = 0.1
 
+# A tail ends this many times as far beyond the median as that share starts, or a thin scatter over
+# the whole table would count as one. A Gaussian's limit is at about 4.
+_LONGEST_TAIL = 10.0
+
+# A sparse patch keeps at least this much of the way to its edge.
+_LEAST_EDGE = 0.5
+
 # A cluster is rare below this share of the rows, and this share of a typical row's cluster. Each
 # halving from there adds 1 to its rows' oddity, up to the last figure.
-_RARE, _RARE_AMONG_OTHERS, _MOST_HANDICAP = 0.08, 0.25, 1.5
+_RARE, _RARE_AMONG_OTHERS, _MOST_HANDICAP = 0.08, 1 / 3, 1.5
 
 # The share of a cluster's values that lie outside its usual range at each end.
 _UNUSUAL = 0.01
-
-
-def ridge_of(points: Floats) -> Floats:
-    """The least variance of each coordinate, from the share of its values that are ties."""
-    ordered = np.sort(points, axis=0)
-    # Chance repeats are not ties, so a value must be shared by a twentieth of the rows.
-    run = max(1, len(points) // 20)
-    tied = (ordered[run:] == ordered[:-run]).mean(axis=0) if len(points) > 1 else 1.0
-    return np.full(points.shape[1], _LEAST_SPREAD**2) + np.square(_TIED_SPREAD * tied)
 
 
 def fit_patches(
     space: Space, plain: Floats, points: Floats, labels: Integers, pieces: Sequence[Piece]
 ) -> Outliers:
     """Patches for these rows, whose marks are those of Gaussian rows."""
-    d, sizes = points.shape[1], np.array([len(piece.rows) for piece in pieces])
+    sizes, ridge = np.array([len(piece.rows) for piece in pieces]), space.ridge(points)
     owners = np.array([piece.label for piece in pieces])
     means = np.array([points[piece.rows].mean(axis=0) for piece in pieces])
     scatters = np.array([covariance_of(points[piece.rows]) for piece in pieces])
-    covariances = _shrunk(scatters, sizes) + np.diag(ridge_of(points))
+    covariances = _shrunk(scatters, sizes) + np.diag(ridge)
     whiteners = np.linalg.inv(np.linalg.cholesky(covariances)).mT
     maps = np.concatenate([whiteners, _ways_to_neighbours(means, whiteners, owners)], axis=2)
 
+    # A coordinate in which a patch hardly varies adds next to nothing to its rows' distances.
+    d = np.maximum(space.width - np.square(whiteners).sum(axis=2) @ ridge, 1)
     marks, doubt = np.zeros((len(pieces), HANDICAP + 1)), 1 + 3 / sizes
     marks[:, EDGE], marks[:, LIMIT] = chi_quantile(d, _EDGE), chi_quantile(d, _FAR) * doubt
     marks[:, GAP_EDGE] = _IN_THE_GAP * chi_quantile(d, _EDGE) / chi_quantile(d, _IN_THE_GAP - 0.5)
     marks[:, GAP_LIMIT] = _IN_THE_GAP * doubt
+    densities = np.log(sizes) + np.log(whiteners.diagonal(0, 1, 2)).sum(axis=1)
+    marks[:, EDGE] = _on_one_contour(marks[:, EDGE], densities, sizes, owners)
     usual = [_usual(plain[labels == label]) for label in range(owners[-1] + 1)]
     return Outliers(space, owners, means, maps, marks, np.array(usual))
 
@@ -91,7 +92,9 @@ def with_marks(
             continue
         own, middle = np.sort(fresh[rows]), np.median(fresh[rows])
         last = _end_of_tail(own - middle, mark[LIMIT] - middle, _TAIL_STEP)
-        mark[LIMIT] = max(mark[LIMIT], middle + _TAIL_STEP * last)
+        spread = np.quantile(own, 1 - _MOST_LEFT_OUT) - middle
+        mark[LIMIT] = max(mark[LIMIT], middle + min(_TAIL_STEP * last, _LONGEST_TAIL * spread))
+        mark[GAP_LIMIT] *= max(middle / max(np.median(distances[rows]), 1e-9), 1)
         within = rows[distances[rows] <= mark[LIMIT]]
         last = _end_of_tail(np.sort(gaps[within]), _GAP_STEP * mark[GAP_LIMIT], _GAP_STEP)
         mark[GAP_LIMIT] = max(mark[GAP_LIMIT], last)
@@ -128,8 +131,19 @@ def _ways_to_neighbours(means: Floats, whiteners: Floats, owners: Integers) -> F
         lengths = np.linalg.norm(offsets, axis=1)
         order = np.argsort(lengths, kind="stable")
         near = order[lengths[order] >= _DISTINCT][:_MOST_NEIGHBOURS]
-        ways[p, :, : len(near)] = whitener @ (offsets[near] / lengths[near, None]).T
+        reaches = (_OF_THE_WAY * lengths[near]).clip(_IN_THE_GAP, _FAR) / _IN_THE_GAP
+        ways[p, :, : len(near)] = whitener @ (offsets[near].T / (lengths[near] * reaches))
     return ways
+
+
+def _on_one_contour(edges: Floats, densities: Floats, sizes: Integers, owners: Integers) -> Floats:
+    """Draw each edge in to where its patch is as dense as its cluster's typical one is at its own.
+
+    Otherwise outliers that are enough for a patch would pass for ordinary rows in it.
+    """
+    typical = [np.median(densities.repeat(sizes * (owners == c))) for c in range(owners[-1] + 1)]
+    shortfalls = np.maximum(np.take(typical, owners) - densities, 0)
+    return np.sqrt(np.maximum(edges**2 - 2 * shortfalls, (_LEAST_EDGE * edges) ** 2))
 
 
 def _end_of_tail(ordered: Floats, least: float, step: float) -> float:

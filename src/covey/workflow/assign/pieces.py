@@ -5,7 +5,7 @@ their parameters are then undone from the bottom up.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,10 +35,10 @@ class Piece(NamedTuple):
     apart: bool
 
 
-def chi_quantile(d: int, sigmas: float) -> float:
+def chi_quantile(d: Any, sigmas: float) -> Any:
     """The distance in `d` dimensions that is as rare as `sigmas` in one (Wilson and Hilferty)."""
     ninth = 2 / (9 * d)
-    return math.sqrt(d * (1 - ninth + sigmas * math.sqrt(ninth)) ** 3)
+    return np.sqrt(d * (1 - ninth + sigmas * np.sqrt(ninth)) ** 3)
 
 
 def cut_into_pieces(points: Floats, labels: Integers, ridge: Floats) -> list[Piece]:

@@ -101,12 +101,15 @@ def _reasons(
     told = [text for weight, text in weighed if weight >= _WORTH_TELLING * weighed[0][0]]
     if told:
         return tuple(told[:_MOST_REASONS])
+    if not cells:
+        return ()
     if outliers.marks[patch, HANDICAP] > 0:
-        return ("one of a small group that lies apart from the other rows",)
+        scores = np.abs(outliers.space.standard(plain))
+        marked = sorted(cells, key=lambda cell: -scores[cell.coordinates].max())[:_MOST_REASONS]
+        values = listed([_told(cell)[0] for cell in marked])
+        return (f"one of a small group that lies apart, with {values}",)
     values = listed([_told(cell)[0] for cell in ranked])
-    return (
-        (f"no one value is far out, but {values} put it at the edge of {group}",) if ranked else ()
-    )
+    return (f"no one value is far out, but {values} put it at the edge of {group}",)
 
 
 def _alone(
@@ -127,7 +130,7 @@ def _alone(
     told, *ends = _told(cell, encoding.unstraightened(low), encoding.unstraightened(high))
     span = ends[0] if ends[0] == ends[1] else " to ".join(ends)
     weight = _FAR + max(low - plain[at], plain[at] - high) / deviation
-    return weight, f"{told}, where {group}'s rows are {span}"
+    return weight, f"{told}, where most of {group}'s rows are {span}"
 
 
 def _position_alone(

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from covey.algorithms.centres import centre_distances
 from covey.algorithms.mixture import Spread, local_blocks, mixture_of_labels
 from covey.runtime.gate import Floats, Integers
 from covey.workflow.assign.assigner import Assigner, labels_of
@@ -17,6 +18,10 @@ from covey.workflow.assign.mixture import Components
 # nearest exemplar would disagree with the algorithm about as many of the other rows.
 _CHANGED = 0.01
 
+# Where covey chose the algorithm, this share may also cross a border that they lie on: one of their
+# nearest few rows is on its other side. Shapes that lie apart have no such rows.
+_CROSSING, _BORDERING = 0.02, 10
+
 # No cluster may lose more than this share of its rows.
 _LOST = 0.1
 
@@ -24,14 +29,34 @@ _LOST = 0.1
 _RIDGE = 1e-3
 
 
-def simplest_assigner(points: Floats, labels: Integers, unsampled: float) -> Assigner | None:
-    """None if there is none. `unsampled` is the share of the table that is not in the sample."""
-    sizes = np.bincount(labels)
+def simplest_assigner(
+    points: Floats, labels: Integers, unsampled: float, *, smooths: bool
+) -> Assigner | None:
+    """None if there is none. `unsampled` is the share of the table that is not in the sample.
+
+    With `smooths`, a ragged border may be straightened.
+    """
+    sizes, n, offers = np.bincount(labels), len(labels), []
     for assigner in _from_the_simplest(points, labels, sizes):
-        lost = np.bincount(labels[labels_of(assigner, points) != labels], minlength=len(sizes))
-        if lost.sum() <= _CHANGED * unsampled * len(labels) and (lost <= _LOST * sizes).all():
+        found = labels_of(assigner, points)
+        changed = np.flatnonzero(found != labels)
+        if (np.bincount(labels[changed], minlength=len(sizes)) > _LOST * sizes).any():
+            continue
+        if not len(changed):
             return assigner
-    return None
+        inland = changed
+        if smooths and len(changed) <= _CROSSING * n:
+            inland = changed[~_borders(points, labels, changed, found[changed])]
+        if len(inland) <= _CHANGED * unsampled * n:
+            offers.append((len(changed), assigner))
+    return min(offers, key=lambda offer: offer[0])[1] if offers else None
+
+
+def _borders(points: Floats, labels: Integers, rows: Integers, others: Integers) -> Floats:
+    """Whether each of these rows has a near neighbour in that other cluster."""
+    listed = min(_BORDERING, len(points) // 10)
+    nearest = np.argpartition(centre_distances(points[rows], points), listed)[:, : listed + 1]
+    return (labels[nearest] == others[:, None]).any(axis=1)
 
 
 def cluster_means(points: Floats, labels: Integers) -> Floats:

@@ -12,6 +12,14 @@ from covey.workflow.assign.arrays import Arrays, checked
 from covey.workflow.prepare.components import fit_components
 from covey.workflow.prepare.encoder import Block, Encoder, columns_for
 
+# In a column whose values are all ties, as a category's are, no cluster is taken to vary by less
+# than this many units. So a row that differs there alone still fits.
+_TIED_SPREAD = 0.5
+_LEAST_SPREAD = 1e-3
+
+# Chance repeats are not ties, so a value must be shared by this much of the rows.
+_TIE = 0.05
+
 # More coordinates than this give way to their principal components, and two measures of the rest.
 _MOST_COORDINATES = 64
 
@@ -20,6 +28,9 @@ _TAIL = 0.02
 
 # Components are fitted on scores that stop here, so that none is spent on a wild value.
 _CAP = 6.0
+
+# Each component needs this many rows, or together they would fit those rows far better than others.
+_ROWS_PER_COMPONENT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,10 +53,23 @@ class Space:
         span = np.where(low < high, high - low, 1.0)
         fractions = (ordered.clip(low, high) - low) / span
         origin, deviation = low + span * fractions.mean(axis=0), span * fractions.std(axis=0)
-        space = cls(origin, np.where(deviation > 0, deviation, 1.0), None)
+        unit = np.maximum(deviation, _usual_step(ordered))
+        space = cls(origin, np.where(unit > 0, unit, 1.0), None)
         if plain.shape[1] <= _MOST_COORDINATES:
             return space
-        return cls(origin, space.unit, fit_components(space.standard(plain).clip(-_CAP, _CAP)))
+        axes = fit_components(space.standard(plain).clip(-_CAP, _CAP))
+        return cls(origin, space.unit, axes[: 1 + len(plain) // _ROWS_PER_COMPONENT])
+
+    def ridge(self, points: Floats) -> Floats:
+        """The least variance of each coordinate within a cluster, given where all the rows lie."""
+        ordered, n = np.sort(points, axis=0), len(points)
+        run = max(1, int(_TIE * n))
+        tied = (ordered[run:] == ordered[:-run]).mean(axis=0) if n > 1 else 1.0
+        ridge = np.full(self.width, _LEAST_SPREAD**2) + np.square(_TIED_SPREAD * tied)
+        if self.axes is not None:
+            # The axes leave out more of a fresh row than of those that they were fitted to.
+            ridge[-2:] += np.square(ordered[n // 2, -2:] * self.width / n)
+        return ridge
 
     @property
     def width(self) -> int:
@@ -83,3 +107,13 @@ class Space:
     def from_arrays(cls, arrays: Arrays, width: int) -> Self:
         axes = checked(arrays, "axes", None, width) if "axes" in arrays else None
         return cls(checked(arrays, "origin", width), checked(arrays, "unit", width, above=0), axes)
+
+
+def _usual_step(ordered: Floats) -> Floats:
+    """The median distance from the median, of the values that differ from it.
+
+    For a rare level, or a column of mostly zeros, the deviation would make every other value wild.
+    """
+    n, d = ordered.shape
+    steps = np.sort(np.abs(ordered - ordered[n // 2]), axis=0)
+    return steps[(n - 1 + (steps == 0).sum(axis=0)) // 2, np.arange(d)]
