@@ -19,7 +19,7 @@ _EDGE, _FAR, _IN_THE_GAP = 1.645, 4.5, 3.5
 
 # Toward a farther neighbour, the gap starts only this much of the way there. Otherwise a cluster
 # with many neighbours would lose a little of its tail to each.
-_OF_THE_WAY = 0.38
+_OF_THE_WAY = 0.35
 
 # A tail goes on while each row is at most this many times as far out as the one before it.
 _TAIL_STEP, _GAP_STEP = 1.6, 1.25
@@ -94,7 +94,6 @@ def with_marks(
         last = _end_of_tail(own - middle, mark[LIMIT] - middle, _TAIL_STEP)
         spread = np.quantile(own, 1 - _MOST_LEFT_OUT) - middle
         mark[LIMIT] = max(mark[LIMIT], middle + min(_TAIL_STEP * last, _LONGEST_TAIL * spread))
-        mark[GAP_LIMIT] *= max(middle / max(np.median(distances[rows]), 1e-9), 1)
         within = rows[distances[rows] <= mark[LIMIT]]
         last = _end_of_tail(np.sort(gaps[within]), _GAP_STEP * mark[GAP_LIMIT], _GAP_STEP)
         mark[GAP_LIMIT] = max(mark[GAP_LIMIT], last)
