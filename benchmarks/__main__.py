@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from importlib import import_module
 
 from benchmarks import startup
 from benchmarks.harness import cases_of, compare
@@ -23,7 +24,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "python -m benchmarks", description="Time covey and its peers."
     )
-    everything = ["startup", *SUITES]
+    everything = ["startup", "breadth", *SUITES]
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(everything)}; default all")
     parser.add_argument("--match", default="", help="only cases whose name contains this")
     parser.add_argument("--peers", nargs="*", help="only these peers")
@@ -36,6 +37,10 @@ def main() -> int:
     for suite in options.suites or everything:
         if suite == "startup":
             startup.report()
+            continue
+        if suite == "breadth":
+            # The other suites' processes import this module, and must not load the peers.
+            confirmed &= import_module("benchmarks.breadth").report(options.match)
             continue
         for index, case in enumerate(cases_of(suite)):
             if options.match in case.name:

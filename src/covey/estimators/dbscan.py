@@ -1,5 +1,6 @@
 """`DBSCAN`, with scikit-learn's interface."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -113,6 +114,12 @@ class DBSCAN(ClusterMixin, BaseEstimator):
         check_parameters("DBSCAN", _RULES, vars(self))
         params = dict(self.metric_params or {})
         if self.metric in ("minkowski", "p") and self.p is not None:
+            if "p" in params:
+                message = (
+                    "Parameter p is found in metric_params. The corresponding parameter from "
+                    "__init__ is ignored."
+                )
+                warnings.warn(message, SyntaxWarning, stacklevel=2)
             params.setdefault("p", self.p)
         with thread_limit(self.n_jobs):
             points = points_to_fit(self, X)

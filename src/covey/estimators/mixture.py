@@ -200,7 +200,7 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def score(self, X: Any, y: object = None) -> float:
         """Return the mean of `score_samples`."""
-        return float(log_densities(self._points(X), self._mixture()).mean())
+        return float(self.score_samples(X).mean())
 
     def bic(self, X: Any) -> float:
         """Return the Bayesian information criterion. Lower is better."""

@@ -53,6 +53,8 @@ def measure(metric: Any, params: dict[str, Any], rows: Any, data: Any) -> Floats
         if metric == "pyfunc"
         else {"p": "minkowski", "infinity": "chebyshev"}.get(metric, metric)
     )
+    if metric == "mahalanobis" and "V" in params:
+        params["VI"] = np.linalg.inv(params.pop("V"))
     if metric == "minkowski" and not isinstance(data, np.ndarray) and params.keys() <= {"p"}:
         # Sparse rows have Minkowski's metrics only under their own names.
         metric = getattr(geometry_of(metric, params.pop("p", 2)), "name", metric)
