@@ -7,6 +7,7 @@ from covey.errors import CoveyError
 
 if TYPE_CHECKING:
     from covey import metrics
+    from covey.api.assignment import Assignment
     from covey.api.checking import check
     from covey.api.model import Model, load
     from covey.api.result import Result
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from covey.estimators.linkage import linkage
     from covey.estimators.mixture import GaussianMixture
     from covey.estimators.plots import plot
+    from covey.workflow.drift import Drift
 
 __version__ = "0.1.0"
 
@@ -26,8 +28,10 @@ __all__ = [
     "DBSCAN",
     "HDBSCAN",
     "AgglomerativeClustering",
+    "Assignment",
     "AutoCluster",
     "CoveyError",
+    "Drift",
     "GaussianMixture",
     "KMeans",
     "Model",
@@ -43,8 +47,10 @@ __all__ = [
 # Each name is imported on first use: scikit-learn, Numba and Polars take up to a second each.
 _HOMES = {
     "AgglomerativeClustering": "covey.estimators.agglomerative",
+    "Assignment": "covey.api.assignment",
     "AutoCluster": "covey.estimators.autocluster",
     "DBSCAN": "covey.estimators.dbscan",
+    "Drift": "covey.workflow.drift",
     "GaussianMixture": "covey.estimators.mixture",
     "HDBSCAN": "covey.estimators.hdbscan",
     "KMeans": "covey.estimators.kmeans",

@@ -15,9 +15,6 @@ from sklearn.utils import estimator_checks
 import covey
 from covey.estimators.autocluster import AutoCluster
 
-# docs/monitoring.md gives the same reasons.
-EXCEPTIONS = {}
-
 
 @pytest.fixture(scope="module")
 def customers():
@@ -40,9 +37,7 @@ def fitted(customers):
     return AutoCluster(3).fit(customers[0])
 
 
-@estimator_checks.parametrize_with_checks(
-    [AutoCluster(algorithm="kmeans")], expected_failed_checks=lambda _: EXCEPTIONS
-)
+@estimator_checks.parametrize_with_checks([AutoCluster(algorithm="kmeans")])
 def test_scikit_learns_checks_pass(estimator, check):
     check(estimator)
 

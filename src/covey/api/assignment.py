@@ -23,7 +23,7 @@ class Assignment:
     """Where each row belongs, in input order.
 
     `labels` and `outlier_scores` are found at once. The rest is worked out when it is first asked
-    for, by reading the rows again, and raises a `CoveyError` if they have changed meanwhile.
+    for. A large file is then read again, and a `CoveyError` is raised if the rows have changed.
 
     Attributes
     ----------

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from covey.api.assignment import Assignment
+from covey.errors import CoveyError
 from covey.runtime.threads import thread_limit
 from covey.storage.model_file import read_model, write_model
 from covey.storage.outputs import write_file
@@ -20,6 +21,9 @@ from covey.workflow.assign.naming import renamed
 from covey.workflow.describe.phrasing import counted
 from covey.workflow.prepare.typed import read_array, read_row
 from covey.workflow.summary import NOISE
+
+# Up to this many values, an assignment keeps its rows. More are read again when they are needed.
+_KEPT_VALUES = 1 << 21
 
 
 class Model:
@@ -35,8 +39,8 @@ class Model:
     [1, 0]
     """
 
-    def __init__(self, segmentation: Segmentation) -> None:
-        self._segmentation = segmentation
+    def __init__(self, segmentation: Segmentation, file_name: str = "model.covey") -> None:
+        self._segmentation, self._file_name = segmentation, file_name
 
     @property
     def names(self) -> dict[int, str]:
@@ -80,14 +84,17 @@ class Model:
             if type(data) is dict and decimal is None:
                 columns = read_row(preparation.parsings, data := data.copy())
             elif type(data) is np.ndarray:
+                data = data.copy() if data.size <= _KEPT_VALUES else data
                 columns = read_array(preparation.parsings, data)
             if columns is not None:
                 tables = partial(open_stream, data, reading)
                 return Assignment(segmentation, tables, *segmentation.label(columns), n_jobs)
             stream = open_stream(data, reading, self.columns)
-            source = stream if stream.is_repeatable else tuple(stream)
-            labels, scores = [], []
-            for table in source:
+            labels, scores, kept = [], [], []
+            room = _KEPT_VALUES if stream.paths and stream.is_repeatable else np.inf
+            for table in stream:
+                room -= table.rows * len(table.columns)
+                kept = [*kept, table] if room >= 0 else []
                 if table.is_first:
                     preparation.check_readable(table)
                 found = segmentation.label(preparation.read(table.whole))
@@ -96,7 +103,7 @@ class Model:
         whole = (
             parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in (labels, scores)
         )
-        return Assignment(segmentation, partial(iter, source), *whole, n_jobs)
+        return Assignment(segmentation, partial(iter, kept or stream), *whole, n_jobs)
 
     def rename(self, names: Mapping[int, str]) -> Self:
         """Give clusters your own names. They are saved with the model, and pass on to the next.
@@ -164,14 +171,24 @@ def load(path: str | os.PathLike[str]) -> Model:
     ...     covey.load(f"{folder}/model.covey")
     <covey.Model: 2 clusters on 1 column>
     """
-    return Model(read_model(Path(path).expanduser()))
+    return Model(read_model(Path(path).expanduser()), Path(path).name)
 
 
 def segmentation_of(model: Model | str | os.PathLike[str] | None) -> Segmentation | None:
     """What a model, or the file of one, holds."""
     if model is None:
         return None
+    if not isinstance(model, Model | str | os.PathLike):
+        kind = type(model).__name__
+        raise CoveyError(f"A {kind} is not a model. Give result.model, or the path of a saved one.")
     return (model if isinstance(model, Model) else load(model))._segmentation
+
+
+def file_name_of(model: Model | str | os.PathLike[str] | None) -> str | None:
+    """The name of the model's file, or the one that a run would give it."""
+    if model is None:
+        return None
+    return model._file_name if isinstance(model, Model) else Path(model).name
 
 
 def for_every_row(table: Table, assignment: assign.Assignment) -> assign.Assignment:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from covey.api.job import clustered
-from covey.api.model import Model, segmentation_of
+from covey.api.model import Model, file_name_of, segmentation_of
 from covey.api.result import Result
 from covey.runtime.threads import thread_limit
 from covey.table.source import ReadOptions
@@ -110,6 +110,7 @@ def cluster(
         segmentation_of(previous),
         rows,
         row_label,
+        file_name_of(previous),
     )
     with thread_limit(n_jobs):
         return clustered(data, request)

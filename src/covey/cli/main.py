@@ -10,6 +10,7 @@ from covey import __version__
 from covey.cli.assign import assign
 from covey.cli.check import check
 from covey.cli.export import export
+from covey.cli.rename import rename
 from covey.cli.run import run
 from covey.errors import CoveyError
 
@@ -42,7 +43,7 @@ def covey(
     """Find the groups in a table, and say what they are."""
 
 
-for command in (run, check, assign, export):
+for command in (run, check, assign, rename, export):
     app.command(no_args_is_help=True)(command)
 
 

@@ -38,7 +38,7 @@ def run(
     Repeat a flag to name several columns.
     """
     from covey.api.job import clustered
-    from covey.api.model import segmentation_of
+    from covey.api.model import file_name_of, segmentation_of
     from covey.cli.saving import find_and_save
     from covey.table.source import ReadOptions
     from covey.workflow.prepare import PrepareOptions
@@ -53,6 +53,7 @@ def run(
         segmentation_of(previous),
         not no_rows,
         row_label,
+        file_name_of(previous),
     )
     find = partial(clustered, file, request)
     find_and_save(find, out, quiet=quiet, n_jobs=n_jobs, scheduler=scheduler)

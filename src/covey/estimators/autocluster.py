@@ -16,6 +16,7 @@ from covey.api.run import Names, cluster
 from covey.errors import CoveyError
 from covey.estimators.inputs import blaming_the_input
 from covey.runtime.gate import Floats, Integers
+from covey.workflow.prepare.fit import FEWEST_ROWS
 from covey.workflow.search import ClusterCounts
 
 _READING = ("sheet", "encoding", "separator", "decimal", "n_jobs")
@@ -105,7 +106,7 @@ row_label, sheet, encoding, separator, decimal, n_jobs
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Find the clusters. `y` is ignored."""
-        table = _as_table(X)
+        table = _as_table(X, FEWEST_ROWS)
         result = cluster(table, **self.get_params(deep=False))
         for learned in ("n_features_in_", "feature_names_in_"):
             vars(self).pop(learned, None)
@@ -151,16 +152,19 @@ row_label, sheet, encoding, separator, decimal, n_jobs
     def _assign(self, X: Any) -> Any:
         check_is_fitted(self)
         table = _as_table(X)
-        if isinstance(table, np.ndarray) and table.dtype.names is None:
-            # Without names, columns go by their places, so there must be as many.
+        is_bare = isinstance(table, np.ndarray) and table.dtype.names is None
+        was_bare = hasattr(self, "n_features_in_") and not hasattr(self, "feature_names_in_")
+        if is_bare or (was_bare and hasattr(table, "columns")):
+            # Without names on both sides, columns go by their places, so there must be as many.
             with blaming_the_input():
                 validate_data(self, table, reset=False, skip_check_array=True)
-            if hasattr(self, "feature_names_in_"):
-                table = dict(zip(self.feature_names_in_, table.T, strict=True))
+            table, names = np.asarray(table), [c["name"] for c in self.summary_["columns"]]
+            if len(names) == table.shape[1] and names != [f"x{j}" for j in range(len(names))]:
+                table = dict(zip(names, table.T, strict=True))
         return self.model_.assign(table, **{name: getattr(self, name) for name in _READING})
 
 
-def _as_table(X: Any) -> Any:
+def _as_table(X: Any, fewest: int = 1) -> Any:
     """Hold bare arrays and lists of rows to scikit-learn's conventions, and pass the rest on."""
     if issparse(X):
         raise CoveyError("AutoCluster does not take sparse data. Convert it with X.toarray().")
@@ -169,6 +173,6 @@ def _as_table(X: Any) -> Any:
     if is_named or not (is_listed or hasattr(X, "__array__")):
         return X
     with blaming_the_input():
-        array = check_array(X, dtype=None, ensure_all_finite=False)
+        array = check_array(X, dtype=None, ensure_all_finite=False, ensure_min_samples=fewest)
     # NumPy would spell out the numbers and blanks of rows that also hold text.
     return np.array(X, object) if is_listed and array.dtype.kind == "U" else array

@@ -4,9 +4,10 @@ docs/model-file.md gives the format.
 """
 
 import json
+import os
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from covey.workflow.assign.arrays import Arrays, checked
 from covey.workflow.assign.outliers import Outliers
 from covey.workflow.drift import Baseline
 from covey.workflow.prepare import Preparation
+from covey.workflow.prepare.preparation import Column
 from covey.workflow.prepare.stored import from_plain, to_plain
 from covey.workflow.projection import Projection
 from covey.workflow.summary.clusters import Rule
@@ -76,7 +78,7 @@ def write_model(segmentation: Segmentation, path: Path) -> None:
         "clusters": to_plain(
             _Clusters(*(getattr(segmentation, f.name) for f in fields(_Clusters)))
         ),
-        "preparation": segmentation.preparation.to_json(),
+        "preparation": _for_assigning(segmentation.preparation).to_json(),
         "arrays": {name: {"type": a.dtype.str, "shape": a.shape} for name, a in arrays.items()},
     }
     members = {_DOCUMENT: json.dumps(document, indent=1, allow_nan=False).encode()}
@@ -91,6 +93,8 @@ def write_model(segmentation: Segmentation, path: Path) -> None:
 
 def read_model(path: Path) -> Segmentation:
     """Read a model, running none of the file's content."""
+    if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir raises on a name that is too long
+        raise CoveyError(f"{path} is a folder. Give the model in it: {path / 'model.covey'}.")
     try:
         with path.open("rb") as file:
             is_archive = file.read(2) == b"PK"
@@ -103,7 +107,7 @@ def read_model(path: Path) -> Segmentation:
         if not is_archive:
             raise _RefusedError(_FOREIGN)
         with zipfile.ZipFile(path) as archive:
-            return _segmentation(archive, _document(archive))
+            return _segmentation(archive, _document(archive, size))
     except _RefusedError as refusal:
         raise CoveyError(f"{path.name} {refusal}.") from None
     except _DAMAGE as error:
@@ -112,18 +116,26 @@ def read_model(path: Path) -> Segmentation:
         ) from error
 
 
-def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
+def _document(archive: zipfile.ZipFile, size: int) -> dict[str, Any]:
     members = archive.infolist()
-    # Without compression, no member can be larger than the file.
+    # Without compression or overlaps, the members cannot be larger than the file.
     is_stored = all(member.compress_type == zipfile.ZIP_STORED for member in members)
     if _DOCUMENT not in archive.namelist() or not is_stored:
         raise _RefusedError(_FOREIGN)
+    if sum(member.compress_size for member in members) > size:
+        raise ValueError("the members overlap")
     document = json.loads(archive.read(_DOCUMENT))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise _RefusedError(_FOREIGN)
     if document["version"] > VERSION or document["assigner"] not in ASSIGNERS:
         raise _RefusedError("was written by a newer version of covey. Upgrade covey to open it")
     return document
+
+
+def _for_assigning(preparation: Preparation) -> Preparation:
+    """Without the warnings, which quote cells, and with only the names of the unused columns."""
+    columns = (c if c.used else Column(c.name, "", False, "", 0) for c in preparation.columns)
+    return replace(preparation, columns=tuple(columns), warnings=(), compare=(), described=())
 
 
 def _parts(segmentation: Segmentation) -> dict[str, Arrays]:

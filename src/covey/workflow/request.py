@@ -22,6 +22,7 @@ class Request:
     previous: Segmentation | None = None
     shows_rows: bool = True
     row_label: str | None = None
+    previous_name: str | None = None
 
     def settings(self, table: Table) -> dict[str, Any]:
         """The seed, and each keyword of `covey.cluster` that is not at its default."""
@@ -35,7 +36,7 @@ class Request:
         }
         given |= {"noise": self.search.noise, "row_label": self.row_label}
         given |= {} if self.shows_rows else {"rows": False}
-        given |= {"previous": "PREVIOUS_MODEL"} if self.previous else {}
+        given |= {"previous": self.previous_name}
         given |= wishes | plain(self.reading)
         changed = {name: value for name, value in given.items() if value not in _DEFAULTS}
         return changed | {"seed": self.search.seed}

@@ -17,6 +17,7 @@ _POSIX = (
     r"[\u200b\u200e\u200f\ufeff]",
     r"[\s\u001c-\u001f\u0085\u00a0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]+",
 )
+_TIDIED = "REGEXP_REPLACE(REGEXP_REPLACE({}(x), '{}', '', 'g'), '{}', ' ', 'g')"
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,7 @@ _ENGINES = (
         seconds="EPOCH(CAST(CAST(x AS TEXT) AS TIMESTAMP))",
         seconds_of_day="EPOCH(CAST(x AS TIME))",
         is_number=f"REGEXP_FULL_MATCH(x, '{_NUMBER}')",
-        tidied="REGEXP_REPLACE(REGEXP_REPLACE(NFC_NORMALIZE(x), '{}', '', 'g'), '{}', ' ', 'g')".format(
-            *_RE2
-        ),
+        tidied=_TIDIED.format("NFC_NORMALIZE", *_RE2),
         excluding="EXCLUDE",
     ),
     Engine(
@@ -90,9 +89,7 @@ _ENGINES = (
         seconds="EXTRACT(EPOCH FROM x)",
         seconds_of_day="EXTRACT(EPOCH FROM x)",
         is_number=f"x ~ '^{_NUMBER}$'",
-        tidied="REGEXP_REPLACE(REGEXP_REPLACE(NORMALIZE(x), '{}', '', 'g'), '{}', ' ', 'g')".format(
-            *_POSIX
-        ),
+        tidied=_TIDIED.format("NORMALIZE", *_POSIX),
         fence="OFFSET 0",
         most_columns=1600,
     ),

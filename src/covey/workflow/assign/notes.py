@@ -1,6 +1,7 @@
 """What a user should know of how new rows were read: blanks, unseen levels, unreadable cells."""
 
 from collections import Counter
+from typing import Self
 
 import numpy as np
 
@@ -41,6 +42,17 @@ class Notes:
             if isinstance(encoding, LevelEncoding) and isinstance(column, Labels):
                 self._add_levels(encoding, column)
 
+    def merge(self, other: "Notes") -> Self:
+        """Take in the counts of other rows."""
+        self._rows += other._rows
+        self._blanks += other._blanks
+        self._unreadable += other._unreadable
+        self._unseen += other._unseen
+        for name, levels in other._examples.items():
+            commonest = (self._examples[name] + levels).most_common(_REMEMBERED)
+            self._examples[name] = Counter(dict(commonest))
+        return self
+
     def sentences(self) -> tuple[str, ...]:
         """The notes so far, in the order of the first table's columns."""
         encodings = {encoding.parsing.name: encoding for encoding in self._preparation.encodings}
@@ -49,9 +61,8 @@ class Notes:
             name, encoding = column.name, encodings[column.name]
             blanks, share = self._blanks[name], self._blanks[name] / max(self._rows, 1)
             if unreadable := self._unreadable[name]:
-                notes.append(
-                    f'In "{name}", {counted(unreadable, "cell")} could not be read and counted as blank.'
-                )
+                cells = counted(unreadable, "cell")
+                notes.append(f'In "{name}", {cells} could not be read and counted as blank.')
             elif share >= _MANY_BLANKS:
                 rows = "every row" if blanks == self._rows else f"{percent(share)} of the rows"
                 notes.append(

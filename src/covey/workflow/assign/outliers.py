@@ -49,7 +49,7 @@ class Outliers:
         return found
 
     def surprises(self, plain: Floats, patch: int) -> Floats:
-        """By how many deviations each plain coordinate of a row differs from what the rest imply."""
+        """By how many deviations each plain coordinate of a row is off what the rest imply."""
         axes, point = self.space.axes, self.space.place(plain[None])[0]
         if axes is not None:
             rest = self.space.standard(plain) - point[:-2] @ axes

@@ -97,10 +97,10 @@ class Segmentation:
             baseline=fit_baseline(grouping),
         )
 
-    def watch(self) -> Watch:
+    def watch(self, seed: int = 0) -> Watch:
         """A fresh watch for drift. The model must have been `described`."""
         assert self.baseline is not None
-        return Watch(self.baseline, self.preparation, self.names_by_id)
+        return Watch(self.baseline, self.preparation, self.names_by_id, seed)
 
     def assign(self, table: Table) -> Assignment:
         """Label the table's data rows."""

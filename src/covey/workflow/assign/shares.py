@@ -31,7 +31,7 @@ _RIDGE, _LEAST_RIDGE = 1e-3, 1e-8
 
 
 def fit_shares(points: Floats, pieces: Integers, owners: Integers) -> Components:
-    """A component for each piece. Row `i` is in `pieces[i]`, which is of cluster `owners[piece]`."""
+    """A component for each piece. Row `i` is in `pieces[i]`, and `owners` gives its cluster."""
     (n, d), means = points.shape, cluster_means(points, pieces)
     within, overall = np.square(points - means[pieces]).mean(), points.var(axis=0).mean()
     ridge = float(_RIDGE * within + _LEAST_RIDGE * overall) or 1.0

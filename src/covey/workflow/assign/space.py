@@ -91,7 +91,7 @@ class Space:
         return np.column_stack([on_axes, np.sqrt(np.square(rest).sum(axis=1)), rest.max(axis=1)])
 
     def scores(self, block: Block, encoder: Encoder) -> Floats:
-        """Where a block's rows lie, by column and in float32. Blanks stay, unless there are axes."""
+        """Where a block's rows lie, by column and in float32. Without axes, blanks stay."""
         scores = columns_for(self.width, block.rows, np.float32)
         if self.axes is None:
             score_columns(block.plain, block.rows, self.origin, self.unit, scores)

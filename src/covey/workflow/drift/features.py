@@ -74,6 +74,13 @@ class Features:
             scaled[at] = (capped - number.centre) / number.spread
         return np.ascontiguousarray(scaled.T)
 
+    def take_notes(self, other: "Features") -> None:
+        """Add what another reader has noted of the levels."""
+        self._spellings = other._spellings | self._spellings
+        for column, levels in other.strange_levels.items():
+            both = dict.fromkeys([*self.strange_levels.get(column, ()), *levels])
+            self.strange_levels[column] = [*both][:_MOST_EXAMPLES]
+
     def spelling(self, feature: Feature) -> str:
         """A level as the rows that were read spell it."""
         return self._spellings.get((feature.column, feature.key), feature.key)

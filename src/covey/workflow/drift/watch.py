@@ -1,11 +1,12 @@
 """Follows a stream of labelled rows in constant memory, and then says what has changed."""
 
 from collections.abc import Mapping
+from typing import Self
 
 import numpy as np
 
 from covey.runtime.blas import serial_products
-from covey.runtime.gate import Integers
+from covey.runtime.gate import Floats, Integers
 from covey.table.cells import Batch
 from covey.workflow.drift.baseline import Baseline, places_of, sizes_of
 from covey.workflow.drift.counts import crowding, gaps, share_changes, unfit_rows
@@ -22,11 +23,11 @@ class Watch:
     """Counts every row, and keeps a uniform sample that does not depend on the batches' sizes."""
 
     def __init__(
-        self, baseline: Baseline, preparation: Preparation, names: Mapping[int, str]
+        self, baseline: Baseline, preparation: Preparation, names: Mapping[int, str], seed: int = 0
     ) -> None:
         self._baseline, self._features, self._names = baseline, Features(preparation), names
         self._sizes = np.zeros(len(baseline.ids) + 1)
-        self._random = np.random.default_rng(0)
+        self._random = np.random.default_rng(seed)
         # Each row draws a ticket, and the lowest are kept.
         self._tickets, self._bar = np.empty(0), 1.0
         self._values = np.empty((0, len(self._features.all)))
@@ -34,19 +35,20 @@ class Watch:
 
     def add(self, batch: Batch, labels: Integers) -> None:
         """Take in some rows, with the ids of their clusters or -1."""
-        places, most = places_of(labels, self._baseline.ids), self._features.sample_rows
+        places = places_of(labels, self._baseline.ids)
         self._sizes += sizes_of(places, len(self._baseline.ids))
-
         drawn = self._random.random(len(places))
-        rows = np.flatnonzero(drawn < self._bar)
-        if len(tickets := np.append(self._tickets, drawn[rows])) > most:
-            self._bar = float(np.partition(tickets, most)[most])
-            rows = rows[drawn[rows] < self._bar]
-        if len(rows):
-            kept = self._tickets < self._bar
-            self._tickets = np.append(self._tickets[kept], drawn[rows])
-            self._labels = np.append(self._labels[kept], places[rows])
-            self._values = np.vstack([self._values[kept], self._features.read(batch.take(rows))])
+        if len(rows := self._winners(drawn)):
+            self._keep(drawn[rows], places[rows], self._features.read(batch.take(rows)))
+
+    def merge(self, other: "Watch") -> Self:
+        """Take in the rows of a watch that had another seed."""
+        self._sizes += other._sizes
+        self._features.take_notes(other._features)
+        self._bar = min(self._bar, other._bar)
+        rows = self._winners(other._tickets)
+        self._keep(other._tickets[rows], other._labels[rows], other._values[rows])
+        return self
 
     @serial_products()
     def drift(self) -> Drift:
@@ -66,6 +68,19 @@ class Watch:
             # What the groups explain is not told a second time.
             findings = [finding for _, finding in groups] + _findings(rest)
         return Drift(bool(findings), rows, tuple(findings), shares, tuple(g for g, _ in groups))
+
+    def _winners(self, drawn: Floats) -> Integers:
+        """Lower the bar to leave room for the lowest of these tickets, and give their places."""
+        rows, most = np.flatnonzero(drawn < self._bar), self._features.sample_rows
+        if len(tickets := np.append(self._tickets, drawn[rows])) > most:
+            self._bar = min(self._bar, float(np.partition(tickets, most)[most]))
+        return rows[drawn[rows] < self._bar]
+
+    def _keep(self, tickets: Floats, labels: Integers, values: Floats) -> None:
+        kept = self._tickets < self._bar
+        self._tickets = np.append(self._tickets[kept], tickets)
+        self._labels = np.append(self._labels[kept], labels)
+        self._values = np.vstack([self._values[kept], values])
 
 
 def _findings(sample: Sample) -> list[Finding]:

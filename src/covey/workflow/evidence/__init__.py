@@ -34,7 +34,7 @@ def gather_evidence(
 
 
 def _density(grouping: Grouping, choice: Choice | None) -> KDistances | None:
-    if choice is None or choice.algorithm not in ("dbscan", "hdbscan"):
+    if choice is None or "min_samples" not in choice.parameters:
         return None
     # HDBSCAN's eps joins clusters, and says nothing of which rows are dense.
     eps = choice.parameters.get("eps") if choice.algorithm == "dbscan" else None
