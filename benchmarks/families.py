@@ -64,6 +64,16 @@ def _roll(rng, n, d):
     return _embedded(rng, [t * np.cos(t), t * np.sin(t), rng.uniform(0, 15, n)], d, 0.3)
 
 
+def _wave(rng, n, d):
+    t = rng.uniform(-1.5 * np.pi, 1.5 * np.pi, n)
+    return _embedded(rng, [np.sin(t), np.sign(t) * (np.cos(t) - 1)], d, 0.1)
+
+
+def _directions(rng, n, d):
+    X = rng.normal(size=(n, max(d, 3)))
+    return named(X / np.linalg.norm(X, axis=1, keepdims=True))
+
+
 def _with_blanks(rng, n, d):
     X = _correlated(rng, n, d)
     return named(np.where(rng.random((n, d)) < rng.uniform(0.05, 0.35), np.nan, X))
@@ -91,6 +101,7 @@ GROUPLESS: dict[str, Family] = {
     "many zeros": lambda rng, n, d: named(np.expm1(_trait(rng, n, d).clip(0))),
     "capped": lambda rng, n, d: named(_correlated(rng, n, d).clip(-1.2, 1.2)),
     "shares": lambda rng, n, d: named(rng.dirichlet(np.ones(d + 1), n)),
+    "directions": _directions,
     "blanks": _with_blanks,
     "copied rows": lambda rng, n, d: named(
         _correlated(rng, n // 2, max(d, 2))[rng.integers(n // 2, size=n)]
@@ -99,6 +110,7 @@ GROUPLESS: dict[str, Family] = {
     "parabola": _parabola,
     "horseshoe": _horseshoe,
     "ring": _ring,
+    "S-curve": _wave,
     "rolled sheet": _roll,
     "categories": _categories,
     "answers to one trait": lambda rng, n, d: _worded(_trait(rng, n, d) > rng.normal(0, 0.5, d)),
@@ -116,6 +128,11 @@ def gaussians(apart: float, share: float = 0.5) -> Family:
         return named(rng.normal(size=(n, d)) + np.outer(labels, step)), labels
 
     return draw
+
+
+def _many(rng, n, d):
+    labels = rng.integers(20, size=n)
+    return named(rng.normal(size=(n, 10)) + 3 * rng.normal(size=(20, 10))[labels]), labels
 
 
 def _moons(rng, n, d):
@@ -149,6 +166,7 @@ GROUPED: dict[str, Family] = {
     "4 deviations apart": gaussians(4),
     "5 deviations apart": gaussians(5),
     "a tenth, 6 apart": gaussians(6, 0.1),
+    "twenty groups": _many,
     "moons": _moons,
     "rings": _rings,
     "latent classes": _classes,
