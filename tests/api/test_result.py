@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
+from python_calamine import CalamineWorkbook
 
 import covey
 
@@ -37,7 +39,8 @@ def test_only_used_and_compared_columns_show_values_and_paths_are_names(result, 
     for path in result.save(tmp_path)[1:]:
         for hidden in (row["customer_id"], row["joined"], str(EXAMPLE.parent)):
             assert hidden.encode() not in path.read_bytes()
-    assert "joined" not in [profile["column"] for profile in result.summary()["profiles"]]
+    profiled = {one["column"] for one in result.summary()["description"]["profiles"]}
+    assert profiled == {column.name for column in result.columns if column.used} | {"churned"}
 
 
 def test_a_loaded_model_gives_the_training_rows_their_own_labels(result, tmp_path):
@@ -67,16 +70,60 @@ def test_only_a_clusters_own_number_finds_it(result, id):
         result.cluster(id)
 
 
-def test_every_figure_is_valid_plotly(result):
-    for name in (name for name in dir(result.plot) if not name.startswith("_")):
+def test_every_figure_is_valid_plotly_or_says_why_there_is_none(result):
+    for name in {name for name in dir(result.plot) if name[0] != "_"} - {"k_distances"}:
         assert len(getattr(result.plot, name)().data) > 0
+    with pytest.raises(covey.CoveyError, match="DBSCAN"):
+        result.plot.k_distances()
+
+
+def test_a_cluster_has_one_colour_in_every_figure(result):
+    colours = [trace.marker.color for trace in result.plot.map().data if trace.meta is not None]
+    assert len(set(colours)) == len(result.clusters)
+    assert [trace.fillcolor for trace in result.plot.silhouettes().data] == colours
+    assert list(result.plot.stability().data[0].marker.color) == colours
+    assert set(result.plot.dendrogram().data[-1].marker.color) == set(colours)
+
+
+def test_the_elbow_curve_only_falls(result):
+    assert (np.diff(result.plot.elbow().data[0].y) <= 0).all()
+
+
+def test_any_row_is_explained_with_its_runner_up(result):
+    rows = pl.read_csv(EXAMPLE)
+    for index in (0, int(result.confidence.argmin()), int(result.outlier_scores.argmax())):
+        explanation = result.explain(index + 2)
+        assert explanation == result.explain(index=index)
+        assert explanation.cluster == result.labels[index] != explanation.runner_up
+        assert result.cluster(explanation.runner_up).name in explanation.text
+        for reason in explanation.reasons:
+            column, value = reason.partition(" (")[0].split(" is ")
+            assert str(rows[column][index]).startswith(value)
+    assert explanation.oddities
+    with pytest.raises(covey.CoveyError, match="from 2 to 2001"):
+        result.explain(0)
+
+
+def test_a_labelled_workbook_gains_a_sheet_of_profiles(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "shop.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["spend", 10, 12, 14, 90, 96])
+    labelled = covey.cluster(tmp_path / "shop.xlsx", k=2).save(tmp_path / "out")[0]
+    rows = CalamineWorkbook.from_path(labelled).get_sheet_by_index(1).to_python()
+    assert rows[0][3:] == ["Low spend", "High spend"]
+    assert ["spend", "median", 14, 12, 93] in rows
+
+
+def test_the_summary_has_the_versions_that_repeat_the_run(result):
+    libraries = result.summary()["libraries"]
+    assert list(libraries) == ["Python", "NumPy", "Numba", "Polars"]
+    assert libraries["Polars"] == pl.__version__
 
 
 def test_the_map_can_show_two_columns(result):
     trace = result.plot.map(x="orders_per_year", y="days_since_order").data[0]
     rows = pl.read_csv(EXAMPLE)[np.array(trace.customdata) - 2]
     assert list(trace.x) == rows["orders_per_year"].to_list()
-    with pytest.raises(covey.CoveyError, match="not a number that was used"):
+    with pytest.raises(covey.CoveyError, match="customer_id"):
         result.plot.map(x="customer_id")
 
 

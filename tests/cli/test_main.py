@@ -47,7 +47,8 @@ def in_new_process(line, stdin=""):
 def test_a_run_prints_the_answer_and_writes_four_files(folder, capsys):
     assert status("covey run shop.csv --compare known -k 2 -o results") == 0
     out, notes = capsys.readouterr()
-    assert "2 clusters in 40 rows" in out
+    assert "2 distinct clusters in 40 rows" in out
+    assert "High spend" in out
     assert "ARI 1.00" in out
     assert "report.html" in notes
     written = {path.name for path in (folder / "results").iterdir()}
@@ -58,7 +59,7 @@ def test_every_keyword_is_a_flag(capsys):
     assert status("covey run --help") == 0
     shown = capsys.readouterr().out
     for keyword in list(inspect.signature(covey.cluster).parameters)[1:]:
-        assert f"--{keyword.replace('_', '-')}" in shown
+        assert {"rows": "--no-rows"}.get(keyword, f"--{keyword.replace('_', '-')}") in shown
 
 
 def test_flags_reach_the_workflow_and_the_reports_command_repeats_them(folder):
@@ -127,7 +128,7 @@ def test_a_bad_file_leaves_the_earlier_outputs_whole(content, message, folder, c
 
 
 def test_a_bug_is_not_blamed_on_the_input(monkeypatch):
-    monkeypatch.setattr(stages, "choose", lambda *_: int("a bug"))
+    monkeypatch.setattr(stages, "standings_of", lambda *_: int("a bug"))
     with pytest.raises(ValueError, match="a bug"):
         main(["run", "shop.csv"])
 

@@ -137,7 +137,7 @@ def test_a_continuum_has_slices_and_no_clusters(browser, tmp_path):
     result = covey.cluster(np.random.default_rng(0).random((400, 3)))
     with opened(browser, result, tmp_path) as page:
         assert page.inner_text("h1").startswith("No natural groups found")
-        parts = "header, article, #differences, #map > p, figure, #choice h2"
+        parts = "h1, article, #differences, #map, figure, #choice h2"
         assert "cluster" not in " ".join(page.locator(parts).all_inner_texts()).lower()
 
 
@@ -170,17 +170,33 @@ def test_without_rows_no_file_holds_a_rows_values(browser, tmp_path):
     with opened(browser, result, tmp_path) as page:
         assert on_the_map(page) == {}
         assert page.locator("#map .js-fill").count() >= 2
-        written = page.inner_html("main") + json.dumps(result.summary())
+        written = page.text_content("main") + json.dumps(result.summary())
     assert not [word for word in ("person", "Row ", "77.5", "88.2") if word in written]
     # A quartile may fall on a row.
     assert sum(str(value) in written for value in X.ravel().tolist()) <= 6
 
 
 def test_the_report_stays_small_with_many_rows_clusters_and_long_names(tmp_path):
-    X = np.random.default_rng(0).normal(size=(6_000, 12))
+    X = np.random.default_rng(0).normal(size=(3_000, 12))
     frame = pl.DataFrame(X, schema=[f"{i}{'<長い名前>' * 40}" for i in range(12)])
-    frame = frame.with_columns(who=pl.Series([f"{row}{'<&>' * 40}" for row in range(6_000)]))
-    summary = covey.cluster(frame, k=150, algorithm="kmeans", row_label="who")._findings.summary
-    warned = replace(summary, warnings=("<" * 5_000,) * 1_000)
-    write_report(warned, path := tmp_path / "report.html")
+    frame = frame.with_columns(who=pl.Series([f"{row}{'<&>' * 40}" for row in range(3_000)]))
+    summary = covey.check(frame, np.arange(3_000) % 150, row_label="who")._findings.summary
+    write_report(summary, path := tmp_path / "report.html")
     assert path.stat().st_size < 8_000_000
+    assert path.read_bytes().count(b"<article ") == 150
+    warned = replace(summary, warnings=("<" * 5_000,) * 1_000, columns=summary.columns * 99)
+    write_report(
+        replace(
+            warned,
+            description=replace(
+                summary.description,
+                clusters=tuple(
+                    replace(one, rule=replace(one.rule, sql="&" * 1_400))
+                    for one in summary.clusters
+                ),
+            ),
+        ),
+        path,
+    )
+    assert path.stat().st_size < 8_000_000
+    assert b"summary.json lists 900 more warnings" in path.read_bytes()

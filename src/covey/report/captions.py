@@ -26,6 +26,9 @@ _APART, _TOUCHING = 0.5, 0.25
 # A flat view that holds this share of the variance hides nothing that matters.
 _WHOLE_VIEW = 0.95
 
+# Clusters that explain less than this of any column differ, if at all, in spread or shape.
+_SAME_ON_AVERAGE = 0.02
+
 
 class Caption(NamedTuple):
     finding: str
@@ -46,6 +49,8 @@ def profiles(summary: Summary, table: Shaded) -> Caption:
     if description.profiles_sampled:
         guide += f" The figures are from {description.profiled_rows:,} sampled rows."
     leading = next((profile for profile in description.profiles if profile.used), None)
+    if leading and len(summary.clusters) > 1 and leading.explained < _SAME_ON_AVERAGE:
+        return Caption("On average, they are much the same in every column.", guide)
     return Caption(extremes(summary, leading) if leading else "", guide)
 
 
@@ -109,14 +114,14 @@ def gaps(noun: str, pairs: Sequence[Gap]) -> Caption:
 def stability(noun: str, clusters: Sequence[Cluster], found: Stability) -> Caption:
     least, most = min(found.clusters), max(found.clusters)
     weakest = clusters[found.clusters.index(least)].id
-    finding = f"On reruns, each {noun} matches itself by {percent(least)}."
+    finding = f"On average, each {noun} comes back with a {percent(least)} match."
     if percent(least) != percent(most):
         finding = (
-            f"On reruns, the {noun}s match themselves by {percent(least)} to {percent(most)}. "
+            f"On average, the {noun}s come back with a {percent(least)} to {percent(most)} match. "
             f"The least steady is {noun} {weakest}."
         )
     runs = counted(sum(disturbance.runs for disturbance in found.disturbances), "rerun")
-    guide = f"The rows that a {noun} shares with its best match (Jaccard), over {runs}."
+    guide = f"The share of rows that a {noun} and its best match have in common, over {runs}."
     return Caption(finding, guide)
 
 
@@ -144,7 +149,7 @@ def dendrogram(noun: str, k: int, tree: Dendrogram) -> Caption:
     if k > 1:
         finding = (
             f"Cut in {k:,}, a tree grown without the labels matches the {noun}s "
-            f"{closeness(tree.agreement)} (ARI {tree.agreement:.2f})."
+            f"{closeness(tree.agreement)} (ARI {tree.agreement:z.2f})."
         )
     guide = (
         f"Ward's method on {tree.rows:,} rows, which favours round shapes. Long stems mark firm "
@@ -178,7 +183,9 @@ def scores(trials: Sequence[Trial]) -> Caption:
 def elbow(noun: str, trials: Sequence[Trial]) -> Caption:
     best = best_of_each_k(trials, "unexplained")
     bend = first_elbow(np.array([t.k for t in best]), np.array([t.unexplained for t in best]))
-    finding = f"The curve bends sharply at {bend}." if bend else "The curve has no sharp bend."
+    # After a stretch of k that was not tried, the bend could be anywhere in that stretch.
+    is_sharp = bend and bend - 1 in {trial.k for trial in best}
+    finding = f"The curve bends sharply at {bend}." if is_sharp else "The curve has no sharp bend."
     for trial in trials:
         if trial.chosen and trial.unexplained is not None:
             left = percent(trial.unexplained)
@@ -190,7 +197,7 @@ def elbow(noun: str, trials: Sequence[Trial]) -> Caption:
 
 def silhouette_by_k(trials: Sequence[Trial]) -> Caption:
     best = best_of_each_k(trials, "silhouette")
-    peak = max(best, key=lambda trial: (trial.silhouette or 0, trial.chosen))
+    peak = max(best, key=lambda trial: (round(trial.silhouette or 0, 2), trial.chosen))
     finding = f"It peaks at {peak.k} ({peak.silhouette:.2f})" + ", as chosen" * peak.chosen
     for trial in (trial for trial in best if trial.chosen and trial is not peak):
         finding += f", and is {trial.silhouette:.2f} at the chosen {trial.k}"

@@ -101,7 +101,7 @@ def silhouette_plot(key: Key, clusters: Sequence[Cluster], silhouette: Silhouett
                 "y": curve,
                 "fill": "tozeroy",
                 "fillcolor": key.looks[cluster.id].colour,
-                "hovertemplate": f"{name}<br>mean {mean:.2f}<extra></extra>",
+                "hovertemplate": f"%{{fullData.name}}<br>mean {mean:z.2f}<extra></extra>",
             }
         )
         middles.append(start + width / 2)

@@ -54,7 +54,7 @@ def empty_map(key: Key, rows: Map, view: View, answer: int) -> Figure:
             hover += f"<br>{label(side.column, 40)}: %{{{letter}}}"
 
     def name(cluster: int) -> str:
-        return label(key.title(cluster)) if answer == 0 or cluster == NOISE else ""
+        return label(key.title(cluster)) if answer == 0 or cluster == NOISE else f"Group {cluster}"
 
     traces = []
     for cluster in sorted(set(rows.labels[answer])):
@@ -65,9 +65,7 @@ def empty_map(key: Key, rows: Map, view: View, answer: int) -> Figure:
                 "mode": "markers",
                 "meta": cluster,
                 "name": name(cluster),
-                "showlegend": answer == 0,
-                "hovertemplate": f"{hover}<br>{name(cluster)}".removesuffix("<br>")
-                + "<extra></extra>",
+                "hovertemplate": hover + "<br>%{fullData.name}<extra></extra>",
                 "marker": {"color": colour, "symbol": symbol, "size": size, "opacity": opacity},
             }
         )

@@ -1,8 +1,10 @@
 """The report, as one HTML file that needs no network, and its short form for a notebook."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +24,12 @@ from covey.workflow.summary import NOISE, Summary
 # A longer list of clusters or columns shows only its first `_SHOWN` until it is unfolded.
 _LONG_LIST, _SHOWN = 14, 8
 
-# Nobody reads a longer table, and it would swell the page. summary.json has the rest.
-_MOST_LISTED = 300
+# The page stays small enough to mail.
+_MOST_BYTES = 8_000_000
+
+# The most entries in a list, and letters in a name. Only hundreds of clusters with long names need
+# any but the first pair. summary.json has what is left out.
+_ROOMS = ((300, 120), (100, 40), (20, 12))
 
 # None of the user's text comes after this mark in the page.
 _PLOTLY_PLACE = b"/* plotly */"
@@ -38,32 +44,41 @@ _VIEWS = {
 
 def write_report(summary: Summary, path: Path) -> None:
     """Write the whole report. Plotly's megabytes go in as bytes, since decoding them is slow."""
-    before, after = _page(summary).encode(errors="replace").rsplit(_PLOTLY_PLACE, 1)
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
+    for room in _ROOMS:
+        page = _page(summary, *room).encode(errors="replace")
+        if len(page) + len(plotly) < _MOST_BYTES:
+            break
+    before, after = page.rsplit(_PLOTLY_PLACE, 1)
     with path.open("wb") as file:
         file.writelines([before, plotly, after])
 
 
-def _page(summary: Summary) -> str:
+def _page(summary: Summary, entries: int, letters: int) -> str:
     key, choice, rows = key_of(summary), summary.choice, summary.evidence.map
+    key = key._replace(names={id: shortened(name, letters) for id, name in key.names.items()})
+    rows = replace(
+        rows, row_labels=tuple(one and shortened(one, letters) for one in rows.row_labels)
+    )
     runners_up = choice.runners_up if choice else ()
     return _render(
         "report.html",
         summary,
         key,
         compared={one.column for one in summary.description.profiles if not one.used},
-        cards=list(cards_of(summary)),
+        cards=list(islice(cards_of(summary), entries)),
+        MOST_LISTED=entries,
         profiles=panels.profile_panel(summary),
         views=[
             (_VIEWS[view.kind], captions.rows_map(summary, key.noun, view)) for view in rows.views
         ],
-        map=panels.map_data(summary, key),
+        map=panels.map_data(rows, key),
         runners_up=[
-            (runner_up, wording.departure(departure), command(summary, runner_up))
+            (runner_up, wording.departure(departure, key.noun), command(summary, runner_up))
             for runner_up, departure in zip(runners_up, rows.departures, strict=True)
         ],
         evidence=list(panels.evidence_panels(summary, key)),
-        comparisons=list(panels.comparison_panels(summary)),
+        comparisons=list(islice(panels.comparison_panels(summary), entries // 4)),
         curves=list(panels.choice_panels(summary, key)),
         trials=sorted(choice.tried, key=lambda t: (not t.chosen, -t.score)) if choice else (),
         command=command(summary),
@@ -101,7 +116,7 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(NOISE=NOISE, MOST_LISTED=_MOST_LISTED, shown_of=_shown_of)
+    environment.globals.update(NOISE=NOISE, shown_of=_shown_of)
     environment.globals.update(ALGORITHMS=ALGORITHMS, VIEWS=VIEWS)
     environment.filters.update(
         capitalised=capitalised,

@@ -14,6 +14,7 @@ from covey.report.soundness import drawn_gaps, gap_plot, stability_plot
 from covey.report.style import Figure
 from covey.workflow.describe.phrasing import shortened
 from covey.workflow.summary import Summary
+from covey.workflow.summary.evidence import Map
 
 
 class Panel(NamedTuple):
@@ -80,9 +81,8 @@ def comparison_panels(summary: Summary) -> Iterator[TablePanel]:
         yield TablePanel(f"Against {shortened(comparison.column, 60)}", caption, table)
 
 
-def map_data(summary: Summary, key: Key) -> dict[str, Any]:
+def map_data(rows: Map, key: Key) -> dict[str, Any]:
     """What the page needs to draw each view under each answer, with the points given once."""
-    rows = summary.evidence.map
     views = [
         {
             "points": point_values(rows, view),

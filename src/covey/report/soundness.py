@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from covey.report.key import Key
-from covey.report.style import INK, MUTED, Figure, axis, cluster_axis, figure, label
+from covey.report.style import INK, MARGIN, MUTED, Figure, axis, cluster_axis, figure, label
 from covey.workflow.summary.clusters import Cluster
 from covey.workflow.summary.verdict import Gap, Stability
 
@@ -38,12 +38,15 @@ def gap_plot(key: Key, gaps: Sequence[Gap]) -> Figure:
         domains = [left, left + (0.47 if across > 1 else 1)], [(down - line - 1) / down, top]
         axes[f"xaxis{suffix}"] = axis(domain=domains[0], anchor=f"y{suffix}", visible=False)
         axes[f"yaxis{suffix}"] = axis(domain=domains[1], anchor=f"x{suffix}", visible=False)
+        # Past nine clusters, two neighbours may have one colour.
+        is_alike = key.looks[gap.first].colour == key.looks[gap.second].colour
         for cluster, counts in zip((gap.first, gap.second), gap.counts, strict=True):
             traces.append(
                 {
                     "type": "bar",
                     "name": label(key.title(cluster)),
                     "y": counts,
+                    "opacity": 0.5 if is_alike and cluster == gap.second else 1,
                     "xaxis": f"x{suffix}",
                     "yaxis": f"y{suffix}",
                     "marker": {"color": key.looks[cluster].colour, "line": {"width": 0}},
@@ -93,12 +96,14 @@ def stability_plot(key: Key, clusters: Sequence[Cluster], stability: Stability) 
                 "cliponaxis": False,
             }
         )
-    legend = {"orientation": "h", "y": 1.03, "yanchor": "bottom", "itemclick": False}
+    legend = {"orientation": "h", "y": 1.05, "yanchor": "bottom", "itemclick": False}
+    legend |= {"entrywidth": 0.5, "entrywidthmode": "fraction"}
     return figure(
         traces,
         xaxis=cluster_axis(key.noun.capitalize(), ids, range(len(ids))),
         yaxis=axis("Match on a rerun", tickformat=".0%", range=[0, 1.01]),
         bargap=0.35 if few else 0.1,
         showlegend=len(traces) > 1,
+        margin={**MARGIN, "t": 62} if len(traces) > 1 else MARGIN,
         legend=legend | {"itemdoubleclick": False, "font": {"size": 11, "color": MUTED}},
     )

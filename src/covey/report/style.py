@@ -11,6 +11,9 @@ Figure = dict[str, Any]
 
 INK, MUTED, FAINT, GRID = "#18202b", "#5b6675", "#b9c0ca", "#eceef2"
 
+# Plotly's automatic margins can redraw without end.
+MARGIN = {"l": 56, "r": 8, "t": 12, "b": 42}
+
 _FONT = 'Inter, -apple-system, "Segoe UI", Roboto, "Helvetica Neue", Arial, sans-serif'
 
 # More numbers than this along an axis would run into each other on a phone.
@@ -64,8 +67,7 @@ def figure(traces: list[dict[str, Any]], height: int = 250, **layout: Any) -> Fi
     shared = {
         "height": height,
         "font": {"family": _FONT, "size": 12, "color": INK},
-        # Plotly's automatic margins can redraw without end.
-        "margin": {"l": 56, "r": 8, "t": 12, "b": 42},
+        "margin": MARGIN,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "hovermode": "closest",

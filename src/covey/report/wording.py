@@ -1,7 +1,5 @@
 """The answer, in the sentences that the terminal, the page and the notebook share."""
 
-from collections.abc import Sequence
-
 from covey.report.key import noun_of
 from covey.report.shaded import profile_lines
 from covey.workflow.describe.phrasing import counted, listed, percent, shortened
@@ -105,17 +103,18 @@ def rule_fit(rule: Rule) -> str:
     return f"Covers {recall} of these rows, and {precision} of the rows it picks belong here."
 
 
-def departure(found: Departure) -> str:
+def departure(found: Departure, noun: str) -> str:
     """What a runner-up does to the chosen clusters."""
-
-    def named(ids: Sequence[int]) -> str:
-        return listed(list(map(str, ids))) if len(ids) <= _MOST_NAMED else f"{len(ids)} of them"
-
-    joins = [" + ".join(map(str, ids)) for ids in found.joins]
-    joined = [id for ids in found.joins for id in ids]
-    parts = [f"splits {named(found.splits)}"] * bool(found.splits)
-    if joined:
-        parts.append(f"joins {listed(joins) if len(joined) <= _MOST_NAMED else named(joined)}")
+    splits, joins = list(map(str, found.splits)), [" + ".join(map(str, ids)) for ids in found.joins]
+    parts = []
+    for verb, items, count in (
+        ("splits", splits, len(splits)),
+        ("joins", joins, sum(map(len, found.joins))),
+    ):
+        if count > _MOST_NAMED:
+            parts.append(f"{verb} {counted(count, noun)}")
+        elif count:
+            parts.append(f"{verb} {noun}{'s' * (count > 1)} {listed(items)}")
     return ("; ".join(parts) or "moves the borders").capitalize() + "."
 
 
@@ -129,5 +128,5 @@ def closeness(ari: float) -> str:
 def agreement(summary: Summary, comparison: Comparison) -> str:
     return (
         f'The {noun_of(summary)}s match "{shortened(comparison.column, 40)}" '
-        f"{closeness(comparison.ari)} (ARI {comparison.ari:.2f}, NMI {comparison.nmi:.2f})."
+        f"{closeness(comparison.ari)} (ARI {comparison.ari:z.2f}, NMI {comparison.nmi:.2f})."
     )

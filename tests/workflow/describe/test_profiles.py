@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from covey.table.cells import Labels
 from covey.workflow.describe.comparison import compare
-from covey.workflow.describe.phrasing import percent, told_apart, value_text
+from covey.workflow.describe.phrasing import percent, shortened, told_apart, value_text
 from covey.workflow.summary import plain
 
 
@@ -154,3 +154,17 @@ def test_values_read_naturally():
     assert [value_text(days, "date") for days in (366, 0.75)] == ["1971-01-02", "18:00"]
     assert list(map(percent, [0, 0.001, 0.999, 1])) == ["0%", "<1%", ">99%", "100%"]
     assert told_apart([0.99712, 0.99688], "number", "") == ["0.9971", "0.9969"]
+
+
+def test_a_rings_typical_rows_lie_on_it_and_not_nearest_its_middle(described):
+    rng = np.random.default_rng(0)
+    angles, radii = rng.uniform(0, 2 * np.pi, 600), rng.normal(10, 0.1, 600)
+    radii[:5] = 4
+    (ring,) = described(
+        {"x": radii * np.cos(angles), "y": radii * np.sin(angles)}, [0] * 600
+    ).clusters
+    assert [row.row >= 5 for row in ring.typical] == [True] * 3
+
+
+def test_shortening_keeps_the_joiners_that_scripts_are_spelled_with():
+    assert shortened("a\u200cb\u200dc\u202ed\x1be", 20) == "a\u200cb\u200dc d e"

@@ -171,3 +171,10 @@ def test_a_lone_cluster_is_all_rows(described):
     (cluster,) = described({"a": [1, 2, 4]}, [0, 0, 0]).clusters
     assert (cluster.name, cluster.rule.text, cluster.nearest) == ("All rows", "All rows", None)
     assert selections(pl.DataFrame({"a": [1, 2, 4]}), cluster.rule.sql) == [[0, 1, 2]] * 3
+
+
+@pytest.mark.parametrize(("middle", "text"), [([4], "Score is 4"), ([3, 4], "Score from 3 to 4")])
+def test_a_short_range_of_whole_numbers_is_told_by_its_members(described, middle, text):
+    scores = np.arange(200) % 8 + 1
+    description = described({"score": scores}, np.isin(scores, middle), roles={"score": "number"})
+    assert description.clusters[1].rule.text == text

@@ -11,8 +11,10 @@ import covey
 from covey.table.source import open_table
 from covey.workflow.evidence import gather_evidence
 from covey.workflow.evidence.curves import k_distances_of
+from covey.workflow.evidence.runners_up import departure_of
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare import PrepareOptions, prepare
+from covey.workflow.summary.evidence import Departure
 
 IDS = (7, 2, 11)
 
@@ -27,7 +29,7 @@ def grouped(data, labels, **changes):
 
 
 def evidence_of(grouping, *runners_up):
-    return gather_evidence(grouping, None, runners_up)[0]
+    return gather_evidence(grouping, None, runners_up)
 
 
 @pytest.fixture(scope="module")
@@ -127,3 +129,10 @@ def test_the_picture_does_not_depend_on_the_order_of_rows_or_columns(blobs):
     )
     assert first["map"]["views"] == second["map"]["views"]
     assert first["dendrogram"] == second["dendrogram"]
+
+
+def test_a_runner_up_is_told_by_what_it_splits_and_joins():
+    labels = np.repeat([0, 1, 2, 3], 20)
+    other = np.repeat([0, 1, 2, 2, 2, 2, 3, 3], 10)
+    other[-2:] = 2
+    assert departure_of(other, labels, [7, 8, 9, 10]) == Departure((7,), ((8, 9),))

@@ -10,9 +10,13 @@ from covey.workflow.describe.portraits import Portrait
 from covey.workflow.describe.traits import NOTABLE
 from covey.workflow.describe.vocabulary import compared, level_phrase
 from covey.workflow.summary.clusters import Neighbour, Spread, Trait
+from covey.workflow.verify.distances import squared_distances
 
 _TYPICAL_ROWS = 3
 _MOST_DIFFERENCES = 3
+
+# A row's company is judged by its sixth nearest among so many of its cluster's rows.
+_LANDMARKS, _FEWEST_LANDMARKS, _COMPANY = 120, 30, 5
 
 
 def hearts(
@@ -28,7 +32,8 @@ def hearts(
         means[cluster] = points[rows].mean(axis=0)
         squares = np.square(points[rows] - means[cluster]).sum(axis=1)
         spreads[cluster] = np.sqrt(squares.mean())
-        typical.append(_unlike(points, rows[np.lexsort((squares, blanks[rows]))]))
+        central = rows[np.lexsort((squares, blanks[rows]))]
+        typical.append(_unlike(points, _crowded(points, central, rows[:_LANDMARKS])))
     # This is the Wasserstein distance between round Gaussians. Spread parts rings with one centre.
     places = np.column_stack([means, spreads])
     nearest = []
@@ -37,6 +42,22 @@ def hearts(
         squares[cluster] = np.inf
         nearest.append(int(squares.argmin()))
     return typical, nearest
+
+
+def _crowded(points: Floats, rows: Integers, landmarks: Integers) -> Integers:
+    """Those of the first `rows` and the `landmarks` that have close company, in the rows' order.
+
+    The rows nearest to the mean of a ring or an arc are its oddest.
+    """
+    if len(landmarks) < _FEWEST_LANDMARKS:
+        return rows
+    is_landmark = np.isin(rows, landmarks)
+    tried = is_landmark | (np.arange(len(rows)) < _LANDMARKS // 4)
+    rows, is_landmark = rows[tried], is_landmark[tried]
+    squares = squared_distances(points[rows], points[landmarks])
+    # A landmark is its own nearest.
+    nearest = np.sort(squares, axis=1)[np.arange(len(rows)), _COMPANY + is_landmark]
+    return rows[nearest <= np.median(nearest[is_landmark]) + 1e-9 * squares.max()]
 
 
 def _unlike(points: Floats, rows: Integers) -> Integers:
