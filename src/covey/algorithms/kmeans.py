@@ -6,6 +6,7 @@ stopping, for empty clusters and for choosing among starts are scikit-learn's.
 
 import math
 from collections.abc import Callable
+from operator import methodcaller
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -40,6 +41,24 @@ class KMeansFit(NamedTuple):
     iterations: int
 
 
+class Settled(NamedTuple):
+    """A fit whose labels are still in the blocks."""
+
+    centres: Floats
+    inertia: float
+    iterations: int
+
+
+class Problem(NamedTuple):
+    """`n` rows that are `like` these few, for `k` clusters. `heaviest` is the largest weight."""
+
+    n: int
+    k: int
+    frame: Frame
+    heaviest: float
+    like: Points
+
+
 def kmeans(
     X: Points,
     k: int,
@@ -63,14 +82,32 @@ def kmeans(
     frame = frame_for(points, given)
     heaviest = 1.0 if weights is None else float(weights.max())
     blocks = _local_blocks(points, k, weights, heaviest, frame)
+    problem = Problem(n, k, frame, heaviest, points)
+    fit = best_start(blocks, problem, random_state, starts, given, max_iter, tol, log)
+    labels = np.concatenate(blocks.map(Block.kept_labels))
+    return KMeansFit(fit.centres, labels, fit.inertia, fit.iterations)
 
+
+def best_start(
+    blocks: Blocks[Block],
+    problem: Problem,
+    random_state: np.random.RandomState,
+    starts: int,
+    given: Floats | None,
+    max_iter: int,
+    tol: float,
+    log: Log | None,
+) -> Settled:
+    """The best fit from the `given` centres, or else from seedings. The blocks keep its labels."""
+    n, k, frame, heaviest, points = problem
+    d = points.shape[1]
     moments = _added(blocks.map(Block.moments))
     squares = float(moments[d])
     variance = (
         max(squares - math.hypot(*moments[:d].tolist()) ** 2 / n, 0) / (n * d) / frame.scale**2
     )
 
-    def fit(start: int) -> KMeansFit:
+    def fit(start: int) -> Settled:
         if given is None:
             positions = seed_centres(blocks, frame, k, random_state, squares, heaviest)
         else:
@@ -81,10 +118,12 @@ def kmeans(
         return lloyd(blocks, centres, frame, points.dtype, max_iter, tol * variance, log)
 
     best = fit(0)
+    blocks.map(Block.keep_labels)
     for start in range(1, starts if given is None else len(given)):
         other = fit(start)
-        if other.inertia < best.inertia and not _same_partition(other.labels, best.labels, k):
+        if other.inertia < best.inertia and not _same_partition(blocks, k):
             best = other
+            blocks.map(Block.keep_labels)
     return best
 
 
@@ -96,7 +135,7 @@ def lloyd(
     max_iter: int,
     tolerance: float,
     log: Log | None,
-) -> KMeansFit:
+) -> Settled:
     """Move `centres` to their rows' means until they settle. They are kept rounded to `dtype`."""
     means, rounded = np.empty_like(centres.exact), np.empty(len(frame.origin), dtype)
     changed, totals = _assign(blocks, centres, fresh=True)
@@ -119,9 +158,8 @@ def lloyd(
                 reason = "strict convergence" if settled else close
                 log(f"Converged at iteration {iteration}: {reason}.")
             break
-    labels = np.concatenate(blocks.map(Block.labels))
     inertia = sum(blocks.map(Block.inertia, centres))
-    return KMeansFit(centres.exact.astype(dtype, copy=False), labels, inertia, iteration + 1)
+    return Settled(centres.exact.astype(dtype, copy=False), inertia, iteration + 1)
 
 
 def _local_blocks(
@@ -129,17 +167,24 @@ def _local_blocks(
 ) -> Blocks[Block]:
     spans = block_spans(points, k)
     # Without weights, the blocks share one array of ones, which stays in the cache.
-    whole = np.empty(padded(spans[0].stop if weights is None else len(weights)))
-    whole.fill(1)
-    if weights is not None:
-        whole[: len(weights)] = weights
-    shares = (whole if weights is None else whole / heaviest).astype(np.float32)
+    whole, shares = block_weights(
+        spans[0].stop if weights is None else len(weights), weights, heaviest
+    )
 
     def block(span: slice) -> Block:
         start = 0 if weights is None else span.start
         return Block(rows_in(points, span), frozen(whole[start:]), shares[start:], frame)
 
     return LocalBlocks(map_threads(block, spans))
+
+
+def block_weights(n: int, weights: Floats | None, heaviest: float) -> tuple[Floats, Floats]:
+    """The `weights` and `shares` of a `Block` of `n` rows."""
+    whole = np.empty(padded(n))
+    whole.fill(1)
+    if weights is not None:
+        whole[:n] = weights
+    return whole, (whole if weights is None else whole / heaviest).astype(np.float32)
 
 
 def _added(arrays: list[Floats]) -> Floats:
@@ -167,12 +212,14 @@ def _refilled(blocks: Blocks[Block], centres: Centres, frame: Frame, totals: Flo
     sums, weights = totals[:, :d], totals[:, d]
     empty = np.flatnonzero(weights == 0)
     if len(empty):
-        by_block = blocks.map(Block.distances, centres)
+        rows, by_block = zip(
+            *blocks.map(methodcaller("farthest", centres, len(empty))), strict=True
+        )
         distances, starts = np.concatenate(by_block), np.cumsum([0, *map(len, by_block)])
         farthest = np.argpartition(distances, -len(empty))[::-1][: len(empty)]
         for cluster, i in zip(empty, farthest[distances[farthest] > 0], strict=False):
             index = int(np.searchsorted(starts, i, side="right")) - 1
-            row, weight, label = blocks.call(index, Block.member, i - starts[index])
+            row, weight, label = blocks.call(index, Block.member, rows[index][i - starts[index]])
             sums[cluster], weights[cluster] = weight * (row - frame.origin), weight
             sums[label] -= sums[cluster]
             weights[label] -= weight
@@ -182,7 +229,10 @@ def _refilled(blocks: Blocks[Block], centres: Centres, frame: Frame, totals: Flo
     return totals[source]
 
 
-def _same_partition(labels: Integers, others: Integers, k: int) -> bool:
-    renamed = np.zeros(k, others.dtype)
-    renamed[labels] = others
-    return np.array_equal(renamed[labels], others)
+def _same_partition(blocks: Blocks[Block], k: int) -> bool:
+    """Whether each cluster of the last fit lies within one of the kept fit."""
+    renamings = blocks.map(Block.renaming, k)
+    if any(renaming is None for renaming in renamings):
+        return False
+    names = np.array(renamings)
+    return bool(((names == names.max(axis=0)) | (names < 0)).all())

@@ -21,6 +21,7 @@ class Block:
 
     _seeding: Seeding
     _assignment: Assignment
+    _kept: Integers
 
     def __init__(self, points: Points, weights: Floats, shares: Floats, frame: Frame) -> None:
         self._rows, self._moments = sketched(points, weights, frame)
@@ -72,17 +73,34 @@ class Block:
             self._assignment = Assignment(self._rows, centres, self._frame, totals=True)
         return self._assignment.update(centres), self._assignment.totals
 
-    def labels(self) -> Integers:
-        return self._assignment.labels
+    def keep_labels(self) -> None:
+        """Keep this fit's labels while others are tried."""
+        self._kept = self._assignment.labels
+
+    def kept_labels(self) -> Integers:
+        return self._kept
+
+    def kept_sizes(self, k: int) -> Integers:
+        return np.bincount(self._kept, minlength=k)
+
+    def renaming(self, k: int) -> Integers | None:
+        """The kept label of each cluster's rows, or -1 if it has none here. None if they differ."""
+        labels, renamed = self._assignment.labels, np.full(k, -1, self._kept.dtype)
+        renamed[labels] = self._kept
+        return renamed if np.array_equal(renamed[labels], self._kept) else None
 
     def inertia(self, centres: Centres) -> float:
         return own_distances(self._rows, centres, self._assignment.labels, NO_DISTANCES)
 
-    def distances(self, centres: Centres) -> Floats:
-        """Each row's squared distance to its centre, or 0 if it has no weight."""
+    def farthest(self, centres: Centres, count: int) -> tuple[Integers, Floats]:
+        """Rows that include the `count` farthest, and their squared distances, or 0 if weightless.
+
+        Here it is every row, so that empty clusters choose in scikit-learn's order.
+        """
         distances = np.empty(self._size)
         own_distances(self._rows, centres, self._assignment.labels, distances)
-        return distances * (self._rows.weights[: self._size] > 0)
+        distances *= self._rows.weights[: self._size] > 0
+        return np.arange(self._size), distances
 
     def member(self, i: int) -> tuple[Floats, float, int]:
         """A row, its weight and its label."""

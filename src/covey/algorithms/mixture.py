@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.algorithms.gaussians import Mixture, Shape, mixture_spans
-from covey.algorithms.mixture_block import MixtureBlock, added
+from covey.algorithms.mixture_block import MixtureBlock, added, indicators
 from covey.kernels.gaussians import factorise
 from covey.kernels.moments import Moments
 from covey.kernels.tiles import whole_panels
@@ -100,7 +100,12 @@ def mixture_of_labels(
     blocks: Blocks[MixtureBlock], labels: Integers, near: Floats, spread: Spread
 ) -> Mixture:
     """The mixture with a component for each cluster. `near` is a guess at the means."""
-    return mixture_of_shares(blocks, partial(_indicators, labels, len(near)), near, spread)
+    return mixture_of_shares(blocks, partial(indicators, labels, len(near)), near, spread)
+
+
+def mixture_around(blocks: Blocks[MixtureBlock], centres: Floats, spread: Spread) -> Mixture:
+    """The mixture with a component for the rows that are nearest to each centre."""
+    return _maximise(blocks, (MixtureBlock.tally_nearest, centres), centres, spread)[0]
 
 
 def mixture_with(weights: Floats, means: Floats, scatters: Floats, spread: Spread) -> Mixture:
@@ -113,10 +118,6 @@ def mixture_with(weights: Floats, means: Floats, scatters: Floats, spread: Sprea
     factors, d = np.zeros(scatters.shape), means.shape[1]
     factorise(scatters, np.zeros((d, whole_panels(d))), factors)
     return Mixture(weights, means, scatters, factors)
-
-
-def _indicators(labels: Integers, k: int, rows: slice) -> Any:
-    return labels[rows] == np.arange(k)[:, None]
 
 
 def _maximise(

@@ -1,15 +1,18 @@
 """The steps that a mixture's fit sends to each block of rows. They return moments, which add up."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
+from covey.algorithms.centres import nearest_centre
 from covey.algorithms.gaussians import posterior_of, runs_of, staggered
 from covey.kernels.gaussians import Gaussians
 from covey.kernels.instructions import DOUBLE_LANES, HEIGHT
 from covey.kernels.moments import Moments, Workspace, add_moments
 from covey.kernels.tiles import whole_panels
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Integers
 
 # Rows are added this many at a time: enough to hide the cost of updating the moments.
 _CHUNK_ROWS = 128
@@ -39,6 +42,17 @@ class MixtureBlock:
             shares = shares_of(slice(self._first + span.start, self._first + span.stop))
             tally.add(run, np.ascontiguousarray(shares, np.float64))
         return tally.moments, -np.inf
+
+    def tally_nearest(self, centres: Floats, anchors: Floats, full: bool) -> tuple[Moments, float]:
+        """The moments when each row belongs to its nearest centre, and no likelihood."""
+        labels = nearest_centre(self._rows, centres)
+        block = MixtureBlock(self._rows, 0)
+        return block.tally(partial(indicators, labels, len(centres)), anchors, full)
+
+
+def indicators(labels: Integers, k: int, rows: slice) -> Any:
+    """The shares of these rows, if each belongs to its label alone."""
+    return labels[rows] == np.arange(k)[:, None]
 
 
 def added(outcomes: Sequence[tuple[Moments, float]]) -> tuple[Moments, float]:

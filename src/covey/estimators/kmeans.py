@@ -18,7 +18,9 @@ from sklearn.exceptions import ConvergenceWarning
 from covey.algorithms.centres import centre_distances, inertia_around, nearest_centre
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.sketching import dense_row
+from covey.algorithms.spread_out import spread_kmeans
 from covey.errors import CoveyError
+from covey.estimators.dask_arrays import blockwise, is_dask, on_cluster, weighted_sum
 from covey.estimators.inputs import as_matrix, points_of, points_to_apply, points_to_fit, weights_of
 from covey.estimators.parameters import (
     ARRAY,
@@ -81,7 +83,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
     labels_ : ndarray of shape (n_samples,)
-        Each row's nearest centre, so the same as ``predict(X)``.
+        Each row's nearest centre, so the same as ``predict(X)``. Lazy after a fit on a cluster.
     inertia_ : float
         The weighted sum of squared distances from the rows to their centres.
     n_iter_ : int
@@ -124,31 +126,39 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.algorithm = algorithm
 
     def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the centres of `X`, an array, a data frame or a sparse matrix. `y` is ignored."""
+        """Find the centres of `X`: an array, Dask array, frame or sparse matrix. `y` is ignored."""
         check_parameters("KMeans", _RULES, vars(self))
-        points = points_to_fit(self, X)
-        n, k = points.shape[0], int(self.n_clusters)
+        k = int(self.n_clusters)
+        spread = on_cluster(X, k, sample_weight)
+        points = points_to_fit(self, spread.sample if spread else X)
+        n = spread.n if spread else points.shape[0]
         if n < k:
             raise CoveyError(
                 f"n_samples={n} should be >= n_clusters={k}: X has fewer rows than the clusters "
                 f"asked for. Set n_clusters to {n} or less."
             )
-        weights = None if sample_weight is None else weights_of(sample_weight, n)
+        if spread:
+            weights = spread.weights
+        else:
+            weights = None if sample_weight is None else weights_of(sample_weight, n)
         random_state = random_state_for(self.random_state)
         seeded = isinstance(self.init, str) and self.init == "k-means++"
-        fit = kmeans(
-            points,
-            k,
-            random_state,
-            starts=1 if self.n_init == "auto" else int(self.n_init),
-            init="k-means++" if seeded else self._first_centres(points, weights, random_state),
-            weights=weights,
-            max_iter=self.max_iter,
-            tol=self.tol,
-            log=print if self.verbose else None,
-        )
-        self.cluster_centers_, self.labels_, self.inertia_, self.n_iter_ = fit
-        if (filled := np.count_nonzero(np.bincount(fit.labels))) < k:
+        options: dict[str, Any] = {
+            "starts": 1 if self.n_init == "auto" else int(self.n_init),
+            "init": "k-means++" if seeded else self._first_centres(points, weights, random_state),
+            "max_iter": self.max_iter,
+            "tol": self.tol,
+            "log": print if self.verbose else None,
+        }
+        if spread:
+            settled, sizes = spread_kmeans(spread, k, random_state, **options)
+            self.cluster_centers_, self.inertia_, self.n_iter_ = settled
+            self.labels_ = self.predict(X)
+        else:
+            fit = kmeans(points, k, random_state, weights=weights, **options)
+            self.cluster_centers_, self.labels_, self.inertia_, self.n_iter_ = fit
+            sizes = np.bincount(fit.labels)
+        if (filled := np.count_nonzero(sizes)) < k:
             warnings.warn(
                 f"Number of distinct clusters ({filled}) found smaller than n_clusters ({k}). "
                 "Possibly due to duplicate points in X.",
@@ -169,16 +179,20 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         """Fit, and return the distance from each row to each centre."""
         return self.fit(X, sample_weight=sample_weight).transform(X)
 
+    @blockwise
     def predict(self, X: Any) -> Integers:
         """Return the number of each row's nearest centre."""
         return nearest_centre(points_to_apply(self, X, "cluster_centers_"), self.cluster_centers_)
 
+    @blockwise
     def transform(self, X: Any) -> Floats:
         """Return the distance from each row to each centre."""
         return centre_distances(points_to_apply(self, X, "cluster_centers_"), self.cluster_centers_)
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Return minus the inertia of `X` around the centres, so that higher is better."""
+        if is_dask(X):
+            return weighted_sum(self, "score", X, sample_weight)
         points = points_to_apply(self, X, "cluster_centers_")
         weights = weights_of(sample_weight, points.shape[0])
         return -inertia_around(points, self.cluster_centers_, weights)

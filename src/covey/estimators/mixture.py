@@ -20,9 +20,17 @@ from covey.algorithms.gaussians import (
 )
 from covey.algorithms.mixture import MixtureFit, Spread, fit_mixture, local_blocks
 from covey.algorithms.mixture_block import MixtureBlock
+from covey.algorithms.spread_out import mixture_block
 from covey.errors import CoveyError
+from covey.estimators.dask_arrays import blockwise, is_dask, on_cluster
 from covey.estimators.inputs import points_to_apply, points_to_fit
-from covey.estimators.mixture_starts import attribute_shape, drawn_start, given_start, stack_shape
+from covey.estimators.mixture_starts import (
+    attribute_shape,
+    drawn_start,
+    given_start,
+    spread_start,
+    stack_shape,
+)
 from covey.estimators.parameters import (
     ARRAY,
     FLAG,
@@ -142,10 +150,12 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         self.verbose_interval = verbose_interval
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Fit the mixture to `X`, an array or a data frame. `y` is ignored."""
+        """Fit the mixture to `X`, an array, a Dask array or a data frame. `y` is ignored."""
         check_parameters("GaussianMixture", _RULES, vars(self))
-        points = np.asarray(points_to_fit(self, X, sparse=False))
-        (n, d), k, shape = points.shape, int(self.n_components), self.covariance_type
+        k, shape = int(self.n_components), self.covariance_type
+        rows = on_cluster(X, k)
+        points = np.asarray(points_to_fit(self, rows.sample if rows else X, sparse=False))
+        n, d = rows.n if rows else len(points), points.shape[1]
         if n < max(k, 2):
             raise CoveyError(
                 f"Expected n_samples >= n_components and at least 2, but got n_components = {k}, "
@@ -153,15 +163,18 @@ class GaussianMixture(DensityMixin, BaseEstimator):
             )
         given = given_start(self.weights_init, self.means_init, self.precisions_init, shape, k, d)
         spread = Spread(shape, float(self.reg_covar))
-        blocks, random_state = (
-            local_blocks(points, k, spread.full),
-            random_state_for(self.random_state),
-        )
+        random_state = random_state_for(self.random_state)
+        blocks = rows.chunks.made(mixture_block) if rows else local_blocks(points, k, spread.full)
 
         def start() -> Mixture:
             if len(given) == len(Mixture._fields):
                 return Mixture(**given)
-            drawn = drawn_start(points, blocks, k, spread, self.init_params, random_state)
+            drawing = k, spread, self.init_params, random_state
+            drawn = (
+                spread_start(rows, blocks, *drawing)
+                if rows
+                else drawn_start(points, blocks, *drawing)
+            )
             return drawn._replace(**given)
 
         if self.warm_start and hasattr(self, "converged_"):
@@ -184,15 +197,18 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         """Fit, and return each row's likeliest component."""
         return self.fit(X).predict(X)
 
+    @blockwise
     def predict(self, X: Any) -> Integers:
         """Return each row's likeliest component."""
         return likeliest_components(self._points(X), self._mixture())
 
+    @blockwise
     def predict_proba(self, X: Any) -> Floats:
         """Return, for each row, the probability that each component produced it."""
         points = self._points(X)
         return component_shares(points, self._mixture()).astype(self._dtype(points), copy=False)
 
+    @blockwise
     def score_samples(self, X: Any) -> Floats:
         """Return the logarithm of the density at each row."""
         points = self._points(X)
@@ -204,13 +220,13 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def bic(self, X: Any) -> float:
         """Return the Bayesian information criterion. Lower is better."""
-        logs = log_densities(self._points(X), self._mixture())
-        return float(self._n_parameters() * math.log(len(logs)) - 2 * logs.sum())
+        total, n = self._likelihood(X)
+        return self._n_parameters() * math.log(n) - 2 * total
 
     def aic(self, X: Any) -> float:
         """Return Akaike's information criterion. Lower is better."""
-        logs = log_densities(self._points(X), self._mixture())
-        return float(2 * self._n_parameters() - 2 * logs.sum())
+        total, _ = self._likelihood(X)
+        return 2 * self._n_parameters() - 2 * total
 
     def sample(self, n_samples: int = 1) -> tuple[Floats, Integers]:
         """Draw rows from the mixture. Return them in order of component, and their components."""
@@ -229,6 +245,18 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "means_")
+
+    @blockwise
+    def _log_densities(self, X: Any) -> Any:
+        return log_densities(self._points(X), self._mixture())
+
+    def _likelihood(self, X: Any) -> tuple[float, int]:
+        """The log-likelihood of all the rows, and their number."""
+        logs = self._log_densities(X)
+        if not is_dask(logs):
+            return float(logs.sum()), len(logs)
+        logs = logs.persist()
+        return float(logs.sum()), len(logs.compute_chunk_sizes())
 
     def _n_parameters(self) -> int:
         return self._mixture().parameter_count

@@ -7,8 +7,16 @@ from sklearn.utils import check_array
 
 from covey.algorithms.gaussians import Mixture, Shape
 from covey.algorithms.kmeans import kmeans
-from covey.algorithms.mixture import Spread, mixture_of_labels, mixture_of_shares, mixture_with
+from covey.algorithms.mixture import (
+    Spread,
+    local_blocks,
+    mixture_around,
+    mixture_of_labels,
+    mixture_of_shares,
+    mixture_with,
+)
 from covey.algorithms.mixture_block import MixtureBlock
+from covey.algorithms.spread_out import SpreadRows, spread_kmeans
 from covey.errors import CoveyError
 from covey.estimators.inputs import blaming_the_input
 from covey.runtime.blocks import Blocks
@@ -57,6 +65,21 @@ def drawn_start(
         # scikit-learn counts the rows that no component holds as scatter about the origin.
         scatters += (_gram(X) - _gram(means)) / k
     return mixture_with(np.full(k, 1 / n), means, scatters, spread)
+
+
+def spread_start(
+    rows: SpreadRows,
+    blocks: Blocks[MixtureBlock],
+    k: int,
+    spread: Spread,
+    method: str,
+    random_state: np.random.RandomState,
+) -> Mixture:
+    """The same for rows on a cluster. Starts other than k-means are drawn from their sample."""
+    if method != "kmeans":
+        local = local_blocks(rows.sample, k, spread.full)
+        return drawn_start(rows.sample, local, k, spread, method, random_state)
+    return mixture_around(blocks, spread_kmeans(rows, k, random_state)[0].centres, spread)
 
 
 def _gram(rows: Floats) -> Floats:

@@ -39,7 +39,7 @@ class Workers:
 
         with _reporting():
             futures = self._submit(step, pieces, args)
-            _follow(task, as_completed(futures), len(pieces))
+            _follow(task, as_completed(futures, loop=self._client.loop), len(pieces))
             return list(map(pickle.loads, self._client.gather(futures)))
 
     def fold(
@@ -50,7 +50,7 @@ class Workers:
 
         with _reporting():
             level = self._submit(step, pieces, args)
-            finishing = as_completed(level)
+            finishing = as_completed(level, loop=self._client.loop)
             while len(level) > 1:
                 # Merging comes before further pieces, so that outcomes do not pile up.
                 merged = self._client.map(_merged, level[::2], level[1::2], priority=1)
