@@ -88,7 +88,7 @@ def typed_frame(
         frame = table.origin.frame.hstack(columns)
         return frame.filter(table.is_data) if data_only else frame
     readings: dict[str | None, tuple[str, bool | None]] = {
-        name: (parsing.mark(cells), parsing.day_first)
+        name: (parsing.mark(cells, name), parsing.day_first)
         for parsing in parsings
         if (name := find_name(parsing.name, cells.columns))
     }

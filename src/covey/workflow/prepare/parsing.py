@@ -51,7 +51,7 @@ class Parsing:
             return batch.dates(name, self.day_first)
         if self.kind == "category":
             return self.without_blanks(batch.labels(name))
-        values = batch.numbers(name, self._mark(batch.cells, name), self.unit)
+        values = batch.numbers(name, self.mark(batch.cells, name), self.unit)
         if self.missing_codes:
             values = np.where(np.isin(values, self.missing_codes), np.nan, values)
         if self.angle:
@@ -66,7 +66,7 @@ class Parsing:
             return np.empty(0, np.intp)
         if self.kind == "date":
             return _unreadable(cells.columns[name], cells.dates(name, self.day_first))
-        values = cells.without_unit(name, self.unit).numbers(name, self._mark(cells, name))
+        values = cells.without_unit(name, self.unit).numbers(name, self.mark(cells, name))
         if self.angle:
             coded = np.isin(values, self.missing_codes)
             values = np.where(coded, values, within_bounds(values, self.angle))
@@ -80,7 +80,8 @@ class Parsing:
             + suggest(self.name, cells.columns)
         )
 
-    def _mark(self, cells: Cells, name: str) -> str:
+    def mark(self, cells: Cells, name: str) -> str:
+        """The decimal mark for this column, which these cells call `name`."""
         bare = cells.without_unit(name, self.unit)
         return bare.mark_to_use(name, self.decimal, self.plain_mark, self.separator)
 
