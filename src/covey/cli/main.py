@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import signal
+import sys
 from typing import Annotated
 
 import typer
@@ -52,6 +54,8 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
+        # Unwinding removes half-written drafts, which being ended on the spot would leave.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(arguments, prog_name="covey")
     except CoveyError as error:
