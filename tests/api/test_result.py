@@ -20,7 +20,7 @@ def result():
 def test_saving_writes_the_four_files(result, tmp_path):
     labelled, _, _, summary = paths = result.save(tmp_path)
     assert sorted(paths) == sorted(tmp_path.iterdir())
-    assert json.loads(summary.read_text()) == result.summary()
+    assert json.loads(summary.read_text()).items() > result.summary().items()
     rows = pl.read_csv(labelled)
     assert rows["cluster"].to_list() == result.labels.tolist()
     assert rows["cluster_name"].to_list() == [result.cluster(i).name for i in result.labels]

@@ -166,7 +166,7 @@ def test_without_rows_no_file_holds_a_rows_values(browser, tmp_path):
     X = np.random.default_rng(0).normal(size=(200, 2)) + 9 * (np.arange(200) % 2)[:, None]
     X = np.vstack([X, [[77.5, -88.25]]]).round(7)
     frame = {"a": X[:, 0], "b": X[:, 1], "who": [f"person{row}x" for row in range(201)]}
-    result = covey.cluster(frame, k=3, algorithm="kmeans", rows=False, row_label="who")
+    result = covey.check(frame, [0, 1] * 100 + [2], rows=False, row_label="who")
     with opened(browser, result, tmp_path) as page:
         assert on_the_map(page) == {}
         assert page.locator("#map .js-fill").count() >= 2
