@@ -63,7 +63,7 @@ def write_labelled(
     elif labelled_name(table) == "labelled.csv":
         flattened(text_frame(table, added)).write_csv(path)
     elif isinstance(origin, Sheet):
-        write_workbook(origin, added_columns(table, added), path)
+        write_workbook(origin, added_columns(table, added), path, profiles)
     else:
         typed_frame(table, added).write_parquet(path)
 
