@@ -1,5 +1,6 @@
 """The verdict and the report, for a grouping that was made elsewhere."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from covey.runtime.threads import thread_limit
 from covey.table.source import ReadOptions, open_table
 from covey.workflow.check import check_labels
 from covey.workflow.prepare import PrepareOptions
+from covey.workflow.prepare.embedding import TextOptions
 from covey.workflow.request import Request
 from covey.workflow.search import checked_search
 
@@ -26,6 +28,9 @@ def check(
     roles: Mapping[str, str | Sequence[str]] | None = None,
     weights: Mapping[str, float] | None = None,
     scale: str = "auto",
+    embeddings: Any = None,
+    text: str | None = None,
+    text_model: str | os.PathLike[str] | None = None,
     rows: bool = True,
     row_label: str | None = None,
     sheet: str | int | None = None,
@@ -66,11 +71,12 @@ def check(
     'continuum'
     """
     request = Request(
-        ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
+        ReadOptions(sheet, encoding, separator, decimal, embeddings),
         PrepareOptions(use, ignore, compare, roles, weights, scale),
         checked_search("auto", None, seed),
         shows_rows=rows,
         row_label=row_label,
+        text=TextOptions(text, text_model),
     )
     with thread_limit(n_jobs):
         announce("Reading the table")

@@ -17,6 +17,7 @@ from covey.table.excerpt import excerpt_of
 from covey.table.size import check_room, is_held
 from covey.table.source import Table, open_table
 from covey.table.stream import open_stream
+from covey.table.vectors import is_apart
 from covey.workflow.census import Census
 from covey.workflow.findings import Findings
 from covey.workflow.request import Request
@@ -39,7 +40,8 @@ def clustered(
     data: Any, request: Request, out: Path | None = None, workers: Workers | None = None
 ) -> Result:
     """Find the clusters of anything that `open_stream` takes."""
-    stream = open_stream(data, request.reading) if isinstance(data, str | PathLike) else None
+    may_stream = isinstance(data, str | PathLike) and not is_apart(request.reading.embeddings)
+    stream = open_stream(data, request.reading) if may_stream else None
     if stream is None or (workers is None and is_held(stream)):
         return held_result(find_clusters, data, request, out)
     if out:

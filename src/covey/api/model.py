@@ -77,9 +77,9 @@ class Model:
         Assignment
             `labels`, `confidence`, `outlier_scores` and `memberships` in input order, and `drift`.
         """
-        reading = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal)
         segmentation, columns = self._segmentation, None
         preparation = segmentation.preparation
+        reading = ReadOptions(sheet, encoding, separator, decimal, not preparation.encodings)
         with thread_limit(n_jobs):
             if type(data) is dict and decimal is None:
                 columns = read_row(preparation.parsings, data := data.copy())

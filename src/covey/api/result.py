@@ -9,6 +9,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from covey.api.model import Model, for_every_row, segmentation_of
 from covey.api.plots import Plots
 from covey.errors import CoveyError
@@ -26,7 +28,7 @@ from covey.workflow.describe.one_row import data_row, explain_row
 from covey.workflow.describe.phrasing import listed
 from covey.workflow.findings import Findings
 from covey.workflow.summary import NOISE, Summary, plain
-from covey.workflow.summary.clusters import Cluster
+from covey.workflow.summary.clusters import Cluster, Theme
 
 
 class Result:
@@ -84,6 +86,19 @@ class Result:
     def clusters(self) -> tuple[Cluster, ...]:
         """Each cluster's `id`, `name`, `size`, `stability`, `rule` and more, the largest first."""
         return self._findings.summary.clusters
+
+    @property
+    def themes(self) -> tuple[Theme, ...]:
+        """The coarse level above many clusters of embeddings or text: `id`, `name`, `clusters`."""
+        return self._findings.summary.description.themes
+
+    @property
+    def theme_labels(self) -> Integers:
+        """Each row's theme, or -1 if it is in none."""
+        themes = np.full(max(self.model.names) + 2, NOISE, np.int32)
+        for theme in self.themes:
+            themes[list(theme.clusters)] = theme.id
+        return themes[self.labels]
 
     @property
     def plot(self) -> Plots:

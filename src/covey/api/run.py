@@ -10,6 +10,7 @@ from covey.api.result import Result
 from covey.runtime.threads import thread_limit
 from covey.table.source import ReadOptions
 from covey.workflow.prepare import PrepareOptions
+from covey.workflow.prepare.embedding import TextOptions
 from covey.workflow.request import Request
 from covey.workflow.search import ClusterCounts, checked_search
 
@@ -30,6 +31,9 @@ def cluster(
     roles: Mapping[str, str | Sequence[str]] | None = None,
     weights: Mapping[str, float] | None = None,
     scale: str = "auto",
+    embeddings: Any = None,
+    text: str | None = None,
+    text_model: str | os.PathLike[str] | None = None,
     previous: Model | str | os.PathLike[str] | None = None,
     rows: bool = True,
     row_label: str | None = None,
@@ -74,6 +78,14 @@ def cluster(
         How much a column counts, such as ``{"spend": 2}``.
     scale : {"auto", "standard", "range", "none"}
         How numbers are brought to one scale.
+    embeddings : bool, str, array or path, optional
+        Whether the rows are embeddings, which are compared by cosine. It may instead name their
+        column, or hold a vector for each row, as an array or a .npy file. By default, a list column
+        or 100 or more like columns of floats are recognised.
+    text : str, optional
+        A column of free text to cluster. With embeddings as well, it only names the clusters.
+    text_model : str or path, optional
+        The sentence model for `text`: a name on Hugging Face, a folder, or "tfidf" for none.
     previous : Model or path, optional
         An earlier model. Its clusters that live on keep their numbers and names.
     rows : bool
@@ -104,13 +116,14 @@ def cluster(
     [0, 0, 0, 1, 1]
     """
     request = Request(
-        ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
+        ReadOptions(sheet, encoding, separator, decimal, embeddings),
         PrepareOptions(use, ignore, compare, roles, weights, scale),
         checked_search(algorithm, k, seed, eps, noise),
         segmentation_of(previous),
         rows,
         row_label,
         file_name_of(previous),
+        text=TextOptions(text, text_model),
     )
     with thread_limit(n_jobs):
         return clustered(data, request)

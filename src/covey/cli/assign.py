@@ -55,9 +55,10 @@ def assign(
     from covey.table.source import ReadOptions
     from covey.table.stream import open_stream
 
-    reading = ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal)
     segmentation = read_model(model := model.expanduser())
-    wanted = [encoding.parsing.name for encoding in segmentation.preparation.encodings]
+    preparation = segmentation.preparation
+    reading = ReadOptions(sheet, encoding, separator, decimal, not preparation.encodings)
+    wanted = [column.name for column in preparation.columns if column.used]
     # A live progress line would be drawn among rows that are being printed.
     progress = terminal.showing_progress(quiet=quiet or out == "-")
     with progress, thread_limit(n_jobs), connected(scheduler) as workers:

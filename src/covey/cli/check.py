@@ -26,6 +26,9 @@ def check(
     role: options.Role = None,
     weight: options.Weight = None,
     scale: options.Scale = "auto",
+    embeddings: options.Embeddings = None,
+    text: options.Text = None,
+    text_model: options.TextModel = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
@@ -40,16 +43,18 @@ def check(
     from covey.table.source import ReadOptions
     from covey.workflow.check import check_labels
     from covey.workflow.prepare import PrepareOptions
+    from covey.workflow.prepare.embedding import TextOptions
     from covey.workflow.request import Request
     from covey.workflow.search import checked_search
 
     weights = options.weights(weight)
     request = Request(
-        ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
+        ReadOptions(sheet, encoding, separator, decimal, options.yes_or_no(embeddings)),
         PrepareOptions(use or None, ignore, compare, options.pairs("--role", role), weights, scale),
         checked_search("auto", None, seed),
         shows_rows=not no_rows,
         row_label=row_label,
+        text=TextOptions(text, text_model),
     )
     find = partial(check_labels, labels=labels)
     find_and_save(

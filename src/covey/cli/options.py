@@ -72,10 +72,26 @@ Weight = Annotated[
     ),
 ]
 Scale = Annotated[str, option("Columns", "HOW", "auto, standard, range or none.")]
+Embeddings = Annotated[
+    str | None,
+    option("Text", "WHAT", "The column or .npy file of the rows' vectors, or true or false."),
+]
+Text = Annotated[
+    str | None, option("Text", "COLUMN", "Cluster this free text, or name embeddings by it.")
+]
+TextModel = Annotated[
+    str | None, option("Text", "MODEL", "A sentence model's name or folder, or tfidf.")
+]
 Sheet = Annotated[str | None, option("Reading", "NAME", "The sheet of a workbook.")]
 Encoding = Annotated[str | None, option("Reading", "NAME", "Such as utf-8 or cp1252.")]
 Separator = Annotated[str | None, option("Reading", "CHAR", "What lies between cells.")]
 Decimal = Annotated[str | None, option("Reading", "CHAR", "The decimal mark.")]
+
+
+def yes_or_no(text: str | None) -> bool | str | None:
+    """The truth value that it spells, or else the text itself."""
+    truths = {"true": True, "yes": True, "false": False, "no": False}
+    return truths.get(str(text).lower(), text)
 
 
 def pairs(flag: str, texts: Columns) -> dict[str, str]:

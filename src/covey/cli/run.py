@@ -28,6 +28,9 @@ def run(
     role: options.Role = None,
     weight: options.Weight = None,
     scale: options.Scale = "auto",
+    embeddings: options.Embeddings = None,
+    text: options.Text = None,
+    text_model: options.TextModel = None,
     sheet: options.Sheet = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
@@ -42,18 +45,20 @@ def run(
     from covey.cli.saving import find_and_save
     from covey.table.source import ReadOptions
     from covey.workflow.prepare import PrepareOptions
+    from covey.workflow.prepare.embedding import TextOptions
     from covey.workflow.request import Request
     from covey.workflow.search import checked_search
 
     weights = options.weights(weight)
     request = Request(
-        ReadOptions(sheet=sheet, encoding=encoding, separator=separator, decimal=decimal),
+        ReadOptions(sheet, encoding, separator, decimal, options.yes_or_no(embeddings)),
         PrepareOptions(use or None, ignore, compare, options.pairs("--role", role), weights, scale),
         checked_search(algorithm, _cluster_counts(k), seed, eps, noise),
         segmentation_of(previous),
         not no_rows,
         row_label,
         file_name_of(previous),
+        text=TextOptions(text, text_model),
     )
     find = partial(clustered, file, request)
     find_and_save(find, out, quiet=quiet, n_jobs=n_jobs, scheduler=scheduler)

@@ -75,6 +75,9 @@ row_label, sheet, encoding, separator, decimal, n_jobs
         roles: Mapping[str, str | Sequence[str]] | None = None,
         weights: Mapping[str, float] | None = None,
         scale: str = "auto",
+        embeddings: Any = None,
+        text: str | None = None,
+        text_model: str | os.PathLike[str] | None = None,
         previous: Model | str | os.PathLike[str] | None = None,
         rows: bool = True,
         row_label: str | None = None,
@@ -95,6 +98,9 @@ row_label, sheet, encoding, separator, decimal, n_jobs
         self.roles = roles
         self.weights = weights
         self.scale = scale
+        self.embeddings = embeddings
+        self.text = text
+        self.text_model = text_model
         self.previous = previous
         self.rows = rows
         self.row_label = row_label

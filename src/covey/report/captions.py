@@ -67,6 +67,11 @@ def rows_map(summary: Summary, noun: str, view: View) -> Caption:
         finding = (
             "Where the rows are, with north at the top. The scale holds at the middle latitude."
         )
+    elif view.kind == "neighbours":
+        finding = (
+            "Rows lie beside those most like them, whatever their labels. Gaps and sizes are not "
+            "to scale, and such a map can show clumps in any data."
+        )
     elif view.kind == "columns":
         finding = "The rows on the two columns that were used, so nothing is hidden."
     else:

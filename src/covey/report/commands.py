@@ -38,7 +38,7 @@ def _literal(name: str, value: Any) -> str:
 
 def _flag(name: str, value: Any) -> Iterator[str]:
     flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
-    if isinstance(value, bool):
+    if isinstance(value, bool) and name != "embeddings":
         yield flag if value else f"--no-{flag[2:]}"
         return
     if isinstance(value, dict):

@@ -76,6 +76,7 @@ def empty_map(key: Key, rows: Map, view: View, answer: int) -> Figure:
     if answer == 0 and patches:
         traces.append(_centres(key, rows, view))
     first, second = ("Main", "Second") if view.kind == "principal" else ("Best", "Next best")
+    first, second = ("", "") if view.kind == "neighbours" else (first, second)
     left = 104 if view.y.levels and view.y.column else 30 if view.y.scale == "direction" else 60
     margin = {"l": left, "r": 8, "t": 12, "b": 30 if view.x.scale == "direction" else 44}
     sides = {"xaxis": _side(key, view.x, first), "yaxis": _side(key, view.y, second)}
@@ -88,7 +89,7 @@ def _side(key: Key, side: Axis, rank: str) -> dict[str, Any]:
         title = f"{rank} direction" + ("" if side.share is None else f" ({percent(side.share)})")
         if side.column and side.correlation and abs(side.correlation) >= _CLOSE_LINK:
             title += f": {'higher' if side.correlation > 0 else 'lower'} {label(side.column, 24)} →"
-        return axis(title, showticklabels=False)
+        return axis(title if rank else "", showticklabels=False)
     title = label(side.column or key.noun.capitalize(), 44)
     if side.scale == "levels":
         step = 1 + len(side.levels) // 31

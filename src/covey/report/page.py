@@ -35,6 +35,7 @@ _ROOMS = ((300, 120), (100, 40), (20, 12))
 _PLOTLY_PLACE = b"/* plotly */"
 
 _VIEWS = {
+    "neighbours": "Neighbours",
     "places": "Places",
     "columns": "Columns",
     "principal": "Fair view",

@@ -24,6 +24,7 @@ from covey.workflow.prepare.preparation import Column
 from covey.workflow.prepare.stored import from_plain, to_plain
 from covey.workflow.projection import Projection
 from covey.workflow.summary.clusters import Rule
+from covey.workflow.topics.segmentation import PROTOTYPES, TopicSegmentation
 
 FORMAT, VERSION = "covey-model", 1
 
@@ -74,7 +75,7 @@ def write_model(segmentation: Segmentation, path: Path) -> None:
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "assigner": segmentation.assigner.kind,
+        "assigner": segmentation.kind,
         "clusters": to_plain(
             _Clusters(*(getattr(segmentation, f.name) for f in fields(_Clusters)))
         ),
@@ -127,7 +128,7 @@ def _document(archive: zipfile.ZipFile, size: int) -> dict[str, Any]:
     document = json.loads(archive.read(_DOCUMENT))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise _RefusedError(_FOREIGN)
-    if document["version"] > VERSION or document["assigner"] not in ASSIGNERS:
+    if document["version"] > VERSION or document["assigner"] not in (*ASSIGNERS, PROTOTYPES):
         raise _RefusedError("was written by a newer version of covey. Upgrade covey to open it")
     return document
 
@@ -139,6 +140,8 @@ def _for_assigning(preparation: Preparation) -> Preparation:
 
 
 def _parts(segmentation: Segmentation) -> dict[str, Arrays]:
+    if isinstance(segmentation, TopicSegmentation):
+        return segmentation.parts()
     projection, baseline = segmentation.projection, segmentation.baseline
     return {
         "projection": projection._asdict() if projection else {},
@@ -150,12 +153,14 @@ def _parts(segmentation: Segmentation) -> dict[str, Arrays]:
 
 
 def _segmentation(archive: zipfile.ZipFile, document: dict[str, Any]) -> Segmentation:
-    preparation = Preparation.from_json(document["preparation"])
     clusters: _Clusters = from_plain(_Clusters, document["clusters"], "clusters")
     parts: dict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
     for path, form in document["arrays"].items():
         part, name = path.split("/", 1)
         parts[part][name] = _array(archive, path, form)
+    if document["assigner"] == PROTOTYPES:
+        return TopicSegmentation.from_parts(document["preparation"], parts, **vars(clusters))
+    preparation = Preparation.from_json(document["preparation"])
     projection, width, k = None, preparation.width, len(clusters.ids)
     if view := parts["projection"]:
         projection = Projection(checked(view, "origin", width), checked(view, "axes", None, width))

@@ -206,18 +206,19 @@ class Batch:
 
     def numbers(self, name: str, mark: str | None = None, unit: str = "") -> Numbers:
         """NaN for blanks. `mark` settles 1,234 and 1.234, or without it the other cells do."""
-        return self._of(self.cells.without_unit(name, unit).numbers(name, mark))
+        return self.of(self.cells.without_unit(name, unit).numbers(name, mark))
 
     def dates(self, name: str, day_first: bool | None = None) -> Numbers:
         """Days since 1970. `day_first` settles 01/02/2024 unless the table plainly differs."""
-        return self._of(self.cells.dates(name, day_first))
+        return self.of(self.cells.dates(name, day_first))
 
     def labels(self, name: str) -> Labels:
         """Spellings that differ in case or spacing are one level, shown as the commonest."""
         codes, levels = self.cells.labels(name)
-        return Labels(self._of(codes), levels)
+        return Labels(self.of(codes), levels)
 
-    def _of(self, column: NDArray[Any]) -> NDArray[Any]:
+    def of(self, column: NDArray[Any]) -> NDArray[Any]:
+        """The batch's part of what has an entry for each of the table's rows."""
         rows = self.rows
         return (
             column[rows.start : rows.stop : rows.step] if isinstance(rows, range) else column[rows]

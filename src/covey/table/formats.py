@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from covey.errors import CoveyError
 from covey.table import blocks
@@ -32,13 +32,14 @@ class ReadOptions:
     """What to assume where a file cannot say. None means to work it out.
 
     `sheet` is a name, or a place counted from 1. `separator` may also be "tab" or "space".
-    `decimal` is "." or ",".
+    `decimal` is "." or ",". `embeddings` is as in `covey.cluster`.
     """
 
     sheet: str | int | None = None
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
+    embeddings: Any = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -13,6 +13,7 @@ import polars as pl
 from covey.errors import CoveyError
 from covey.table.grid import Frame, Grid, column_names
 from covey.table.limits import check_columns
+from covey.table.vectors import folded, stacked
 
 _ACCEPTED = "Give a path, a pandas or Polars frame, an Arrow table or an array."
 
@@ -97,6 +98,8 @@ def _from_array(data: Any, source: str) -> Grid:
         )
     array = array[:, None] if array.ndim == 1 else array
     check_columns(array.shape[1], source)
+    if grid := folded(array):
+        return grid
     columns = [_column(column) for column in array.T]
     grid = _from_columns([f"x{place}" for place in range(len(columns))], columns, source)
     return Grid(grid.columns, grid.origin, all(column.dtype.is_numeric() for column in columns))
@@ -132,6 +135,8 @@ def _column(values: Any) -> pl.Series:
 
 def column_from_values(values: list[Any]) -> pl.Series:
     """A typed column if the values are of one kind, and otherwise their text."""
+    if (vectors := stacked(values)) is not None:
+        return vectors
     kinds = set(map(type, values)) - {type(None)}
 
     def all_are(*families: Any) -> bool:

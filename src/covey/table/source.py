@@ -19,6 +19,7 @@ from covey.table.frames import read_object
 from covey.table.grid import DelimitedText, Frame, Grid, NoRowsError, Sheet
 from covey.table.limits import MAX_CELL_BYTES, check_columns, oversized_cell
 from covey.table.totals import Part, find_other_rows, sums_after
+from covey.table.vectors import as_asked, attached, is_apart
 
 __all__ = ["ReadOptions", "Table", "open_table"]
 
@@ -115,19 +116,19 @@ def open_table(data: Any, options: ReadOptions | None = None) -> Table:
     """
     options = options or ReadOptions()
     if not isinstance(data, str | os.PathLike):
-        return next(tables_of([read_object(data, "the table")], None, None, options.decimal))
+        return next(tables_of([read_object(data, "the table")], None, None, options))
     path = None if isinstance(data, str) and data == "-" else Path(data).expanduser()
     name = STANDARD_INPUT if path is None else path.name
     with opened(path) as file:
         grid = read_file(Content(file, name).rest(), options, name)
-    return next(tables_of([grid], name, path, options.decimal))
+    return next(tables_of([grid], name, path, options))
 
 
 def tables_of(
     grids: Iterable[Grid],
     name: str | None,
     path: Path | None,
-    decimal: str | None,
+    options: ReadOptions,
     wanted: Sequence[str] = (),
     start: int = 0,
 ) -> Iterator[Table]:
@@ -136,7 +137,8 @@ def tables_of(
     first_row, rows_so_far = start + (name is not None), start
     for grid in grids:
         first_row += _rows_above(grid.origin)[0]
-        cells = _cells_of(grid, source, decimal, first, wanted)
+        grid = as_asked(grid, options.embeddings, first)
+        cells = _cells_of(grid, source, options.decimal, first, wanted)
         part = replace(part, is_last=grid.is_last)
         height = len(next(iter(cells.columns.values()), ()))
         if not height and part.is_first:
@@ -154,6 +156,8 @@ def tables_of(
             )
         if rows < height:
             cells = cells.only(is_data)
+        if is_apart(options.embeddings):
+            cells = attached(cells, options.embeddings, is_data)
         titles = _title_rows(grid.origin)
         notes = _opening_notes(grid, titles, source) if part.is_first else []
         notes += [_note(first_row + places, kind) for kind, places in other.items() if len(places)]

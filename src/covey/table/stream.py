@@ -143,7 +143,7 @@ class Stream:
             else:
                 grids = read_parts(file, path, self.options, self.wanted, name)
             grids = (_with_keys(grid, piece.keys) for grid in grids)
-            for table in tables_of(grids, name, path, self.options.decimal, self.wanted, start):
+            for table in tables_of(grids, name, path, self.options, self.wanted, start):
                 yield Located(_with_blanks(table, self.filled), piece.file, start)
                 start += len(table.is_data)
 

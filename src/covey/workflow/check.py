@@ -17,6 +17,7 @@ from covey.workflow.request import Request
 from covey.workflow.restating import preparation_apart_from
 from covey.workflow.sampling import stratified
 from covey.workflow.summary import NOISE
+from covey.workflow.topics.stages import model_as_given, vectors_apart_from
 from covey.workflow.verify import judge
 
 # The rule for new rows is fitted to this many of the labelled ones.
@@ -31,7 +32,8 @@ def check_labels(table: Table, request: Request, version: str, labels: Any) -> F
     """
     given = given_labels(table, labels)
     announce("Preparing the columns")
-    preparation = preparation_apart_from(given, table, request.preparing)
+    vectors = vectors_apart_from(given.column, table, request)
+    preparation = vectors or preparation_apart_from(given, table, request.preparing)
     order = preparation.row_order(table.whole)
     # Equal rows may differ in their labels, which then settle their order.
     order = order[np.argsort(given.labels[order], kind="stable")]
@@ -40,7 +42,11 @@ def check_labels(table: Table, request: Request, version: str, labels: Any) -> F
     rows, sampled, _ = stratified(shuffled, given.labels, size)
     clustered = sampled != NOISE
     partition = Partition(preparation, None, rows[clustered], sampled[clustered])
-    segmentation, fitted = fit_segmentation(table, partition, shuffled, as_given=True)
+    segmentation, fitted = (
+        model_as_given(table, partition)
+        if vectors
+        else fit_segmentation(table, partition, shuffled, as_given=True)
+    )
     grouping, _ = grouping_of(table, partition, given.labels, shuffled, request)
     grouping = replace(grouping, ids=given.ids, names=given.names)
     assignment = _as_given(given, fitted)

@@ -17,6 +17,7 @@ from covey.workflow.describe import describe
 from covey.workflow.evidence import gather_evidence
 from covey.workflow.grouping import Grouping
 from covey.workflow.partition import Partition
+from covey.workflow.prepare.embedding import VectorPreparation
 from covey.workflow.prepare.order import Places
 from covey.workflow.request import Request
 from covey.workflow.succession import inherit, succession_of
@@ -24,6 +25,7 @@ from covey.workflow.summary import NOISE, Summary
 from covey.workflow.summary.changes import Change
 from covey.workflow.summary.choice import Choice
 from covey.workflow.summary.verdict import Stability, Verdict
+from covey.workflow.topics.description import describe_topics
 from covey.workflow.verify import cautions
 
 
@@ -87,7 +89,8 @@ def summary_of(
     """All of the summary that needs no model."""
     table, preparation = grouping.table, grouping.preparation
     evidence = gather_evidence(grouping, choice, runners_up)
-    description = describe(grouping, evidence, stability)
+    describer = describe_topics if isinstance(preparation, VectorPreparation) else describe
+    description = describer(grouping, evidence, stability)
     return Summary(
         version=version,
         libraries=_libraries(),

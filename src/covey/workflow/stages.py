@@ -22,6 +22,7 @@ from covey.workflow.grouping import Grouping
 from covey.workflow.islands import with_islands
 from covey.workflow.partition import Partition, Rerun
 from covey.workflow.prepare import Preparation, preparations
+from covey.workflow.prepare.embedding import prepare_vectors
 from covey.workflow.prepare.order import Places
 from covey.workflow.prepare.variants import RANGES, USUAL
 from covey.workflow.propose import Candidate
@@ -31,6 +32,7 @@ from covey.workflow.request import Request
 from covey.workflow.succession import check_previous
 from covey.workflow.summary.changes import Change
 from covey.workflow.summary.verdict import Stability, Verdict
+from covey.workflow.topics.stages import cluster_vectors
 from covey.workflow.verify import judge, stability_of
 from covey.workflow.winner import labeller_of, partition_of, rerun_of
 
@@ -86,6 +88,10 @@ def find_clusters(
     search = request.search
     check_previous(request.previous, table)
     announce("Preparing the columns")
+    if vectors := prepare_vectors(
+        table, request.preparing, request.reading.embeddings, request.text
+    ):
+        return cluster_vectors(table, vectors, request, version, sizes_of)
     prepared = preparations(
         table, request.preparing, varied=search.eps is None, on_ground=bool(search.length)
     )

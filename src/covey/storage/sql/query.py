@@ -18,6 +18,7 @@ from covey.workflow.assign.mixture import Components
 from covey.workflow.describe.sql import conditions_sql, standard_literal
 from covey.workflow.summary import NOISE, NOISE_NAME
 from covey.workflow.summary.clusters import ValueKind
+from covey.workflow.topics.segmentation import TopicSegmentation
 
 _RULES = Step((0,), "chosen", "The first rule that holds wins. The most precise come first.")
 
@@ -26,6 +27,10 @@ _COMMENT_WIDTH = 97
 
 def model_sql(segmentation: Segmentation, dialect: str, table: str = "data") -> str:
     """One SELECT that gives the rows of `table` with `cluster` and `cluster_name` added."""
+    if isinstance(segmentation, TopicSegmentation):
+        raise CoveyError(
+            "A model of embeddings or text has no form in SQL. Label rows with covey assign."
+        )
     engine, assigner = engine_named(dialect), segmentation.assigner
     taken = {known.name.casefold() for known in segmentation.preparation.columns}
     plan, names = Plan(engine, list(taken)), segmentation.names_by_id

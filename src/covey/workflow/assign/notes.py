@@ -57,7 +57,7 @@ class Notes:
         """The notes so far, in the order of the first table's columns."""
         encodings = {encoding.parsing.name: encoding for encoding in self._preparation.encodings}
         notes = []
-        for column in (column for column in self._preparation.columns if column.used):
+        for column in (column for column in self._preparation.columns if column.name in encodings):
             name, encoding = column.name, encodings[column.name]
             blanks, share = self._blanks[name], self._blanks[name] / max(self._rows, 1)
             if unreadable := self._unreadable[name]:

@@ -14,6 +14,7 @@ from covey.workflow.lengths import length_text, spot_text
 from covey.workflow.prepare.encoder import Block, Parsed
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding, PositionEncoding
 from covey.workflow.prepare.globe import on_ground
+from covey.workflow.topics.segmentation import TopicSegmentation
 
 _MOST_REASONS = 3
 
@@ -41,6 +42,8 @@ class _Cell(NamedTuple):
 
 def reasons_for(segmentation: Segmentation, batch: Batch) -> list[tuple[str, ...]]:
     """For each row, up to three phrases, weightiest first. An ordinary row has none."""
+    if isinstance(segmentation, TopicSegmentation):
+        return segmentation.reasons(batch)
     preparation = segmentation.preparation
     columns, reasons = preparation.read(batch), [tuple[str, ...]()] * len(batch)
     units = [

@@ -80,6 +80,11 @@ class Segmentation:
     baseline: Baseline | None = None
 
     @property
+    def kind(self) -> str:
+        """How a row gets its label."""
+        return self.assigner.kind
+
+    @property
     def names_by_id(self) -> dict[int, str]:
         return dict(sorted(zip(self.ids, self.names, strict=True)))
 

@@ -36,8 +36,8 @@ class Features:
     """Reads batches into a matrix with the `numbers` first, and NaN for blanks."""
 
     def __init__(self, preparation: Preparation) -> None:
-        self._numbers = [e for e in preparation.encodings if isinstance(e, NumberEncoding)]
-        self._categories = [e for e in preparation.encodings if isinstance(e, LevelEncoding)]
+        self._numbers = [e for e in preparation.watched if isinstance(e, NumberEncoding)]
+        self._categories = [e for e in preparation.watched if isinstance(e, LevelEncoding)]
         found = [Feature(e.parsing.name, e.parsing.kind, "", e.parsing.unit) for e in self._numbers]
         for encoding in self._categories:
             found += [Feature(encoding.parsing.name, "level", key) for key in encoding.keys]

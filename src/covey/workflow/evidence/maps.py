@@ -9,8 +9,10 @@ import numpy as np
 from covey.runtime.gate import Floats, Integers
 from covey.workflow.evidence.axes import Directions, cluster_axis, column_axis
 from covey.workflow.evidence.directions import principal_places, separating_places
+from covey.workflow.evidence.neighbour_map import neighbour_axes
 from covey.workflow.evidence.runners_up import departure_of, in_like_ids
 from covey.workflow.grouping import Grouping
+from covey.workflow.prepare.embedding import VectorPreparation
 from covey.workflow.sampling import Stratified, stratified
 from covey.workflow.summary import NOISE
 from covey.workflow.summary.evidence import Axis, Map, Patch, View
@@ -63,6 +65,9 @@ def _on_columns(grouping: Grouping, sample: Stratified, x: str, y: str | None = 
 def _layouts(
     grouping: Grouping, sample: Stratified, X: Floats, points: Floats
 ) -> Iterator[_Layout]:
+    if isinstance(grouping.preparation, VectorPreparation):
+        yield "neighbours", *neighbour_axes(X, grouping.seed)
+        return
     used = [column.name for column in grouping.preparation.columns if column.used]
     for position in grouping.preparation.positions[:1]:
         sides = (

@@ -93,16 +93,17 @@ def check_options(options: PrepareOptions, table: Table) -> Wishes:
 
 def _names(names: Any, option: str, table: Table) -> tuple[str, ...]:
     names = () if names is None else [names] if isinstance(names, str | Integral) else names
-    return tuple(dict.fromkeys(_name(name, option, table) for name in names))
+    return tuple(dict.fromkeys(column_named(name, option, table) for name in names))
 
 
 def _by_name(values: Mapping[str, Any] | None, option: str, table: Table) -> dict[str, Any]:
     if values is not None and not isinstance(values, Mapping):
         raise CoveyError(f"{option} is {values!r}. Give a dictionary keyed by column name.")
-    return {_name(name, option, table): value for name, value in (values or {}).items()}
+    return {column_named(name, option, table): value for name, value in (values or {}).items()}
 
 
-def _name(wanted: Any, option: str, table: Table) -> str:
+def column_named(wanted: Any, option: str, table: Table) -> str:
+    """The table's name for a column that this option gives."""
     names = table.whole.cells.columns
     if name := find_name(str(wanted), names) or (table.bare and find_name(f"x{wanted}", names)):
         return name

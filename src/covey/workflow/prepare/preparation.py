@@ -85,6 +85,11 @@ class Preparation:
             e for e in self.encodings if isinstance(e, PositionEncoding) and e.is_longitude
         )
 
+    @cached_property
+    def watched(self) -> tuple[Encoding, ...]:
+        """What drift is measured in."""
+        return self.encodings
+
     @property
     def width(self) -> int:
         """The number of columns of the matrix."""

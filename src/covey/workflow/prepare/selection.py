@@ -11,7 +11,7 @@ from covey.table import dates
 from covey.table.source import Table
 from covey.workflow.prepare.copies import find_copies
 from covey.workflow.prepare.names import earlier_outputs
-from covey.workflow.prepare.options import CLUSTERED_ROLES, CONSTANT, DATE, Wishes
+from covey.workflow.prepare.options import CLUSTERED_ROLES, CONSTANT, DATE, TEXT, Wishes
 from covey.workflow.prepare.roles import Finding
 from covey.workflow.prepare.survey import NumberSurvey
 
@@ -65,6 +65,8 @@ def _nothing_to_use(
     advice = "Name the columns to cluster on with --use, or set their --roles."
     if all(finding.role == CONSTANT for finding in findings.values()):
         advice = "All of its rows are the same, so there is nothing to tell apart."
+    elif texts := [name for name, finding in findings.items() if finding.role == TEXT]:
+        advice += f' To cluster free text, give --text "{texts[0]}".'
     elif len(findings) == 1 and cells.separator:
         advice += " If it has several columns, name their --separator."
     return CoveyError(f"No column of {cells.source} can be used. {listed} {advice}")

@@ -31,7 +31,7 @@ _FIRST, _BLANK = np.zeros(1, np.int32), Labels(np.full(1, -1, np.int32), ())
 
 def read_row(parsings: Sequence[Parsing], row: Mapping[Any, Any]) -> Parsed | None:
     """The columns of one row, given as a value for each name."""
-    if not _SCALARS.issuperset(map(type, row.values())):
+    if not parsings or not _SCALARS.issuperset(map(type, row.values())):
         return None
     columns: list[Numbers | Labels] = []
     values, filled = np.empty((len(parsings), 1)), False
@@ -53,6 +53,8 @@ def read_row(parsings: Sequence[Parsing], row: Mapping[Any, Any]) -> Parsed | No
 def read_array(parsings: Sequence[Parsing], array: Numbers) -> Parsed | None:
     """The columns of a matrix of floats, uncopied, unless a row may be empty."""
     if array.ndim != 2 or array.dtype not in (np.float32, np.float64) or not array.size:
+        return None
+    if not parsings:
         return None
     places = {f"x{place}": place for place in range(array.shape[1])}
     if any(

@@ -180,6 +180,15 @@ class Comparison:
 
 
 @dataclass(frozen=True)
+class Theme:
+    """Some `clusters` of embeddings or text that belong together. Theme 0 has the most rows."""
+
+    id: int
+    name: str
+    clusters: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Description:
     """What the clusters are. Profiles are sorted by how much the clusters explain.
 
@@ -195,3 +204,4 @@ class Description:
     typical_columns: tuple[str, ...]
     drivers: Drivers
     comparisons: tuple[Comparison, ...]
+    themes: tuple[Theme, ...] = ()

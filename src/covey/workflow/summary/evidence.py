@@ -51,7 +51,7 @@ class Patch:
 class View:
     """One way to lay out the rows. `patches` has an entry for each of the map's `labels`."""
 
-    kind: Literal["places", "columns", "principal", "separating"]
+    kind: Literal["places", "columns", "principal", "separating", "neighbours"]
     x: Axis
     y: Axis
     patches: tuple[tuple[Patch, ...], ...]

@@ -40,7 +40,7 @@ class Gap:
     valley: float
     real: bool
     apart: bool
-    counts: tuple[tuple[int, ...], tuple[int, ...]]
+    counts: tuple[tuple[int, ...], ...]
     course: Course = "line"
     text: str = ""
 

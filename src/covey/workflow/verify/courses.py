@@ -12,7 +12,7 @@ from covey.workflow.verify.valley import Mask
 
 # Rows are counted up to halfway to a third cluster, and at least this many standard deviations to
 # the side of the line.
-_NARROWEST = 1.5
+NARROWEST = 1.5
 
 # A distance to a cluster is the mean of that to a few of its rows, among this many at most.
 _NEAREST_ROWS = 3
@@ -38,7 +38,7 @@ def along_line(pair: Pair, fitting: Mask) -> Floats:
     if len(offsets) and X.shape[1] > 1:
         normals = np.linalg.solve(covariance, offsets.T)
         squares = np.einsum("ij,ji->i", offsets, normals)
-        limits = np.maximum(squares / 2, _NARROWEST * np.sqrt(squares.clip(0)))
+        limits = np.maximum(squares / 2, NARROWEST * np.sqrt(squares.clip(0)))
         aside = (X - origin - np.outer(places, step)) @ normals
         places[(aside > limits + 1e-9).any(axis=1)] = np.nan
     return places

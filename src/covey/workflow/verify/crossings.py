@@ -26,7 +26,7 @@ _HOPELESS, _CERTAIN = 0.5, 6.0
 
 # The halves' scores vary together, so their mean has this standard deviation, or less, where the
 # density is even. That is the hardest density without a valley.
-_SPREAD_OF_MEAN = 0.75
+SPREAD_OF_MEAN = 0.75
 
 # A valley above this share of the lower peak is a ripple, which enough rows would make significant.
 _SHALLOWEST = 0.75
@@ -36,7 +36,7 @@ _SHALLOWEST = 0.75
 _RIDGE_ACROSS_LINE, _RIDGE_IN_SPACE = 0.7, 0.55
 
 # The density falls on leaving a cluster if the score on its side is this high, with no ridge.
-_FALLING = 2.2
+FALLING = 2.2
 
 _FEWEST_CATEGORIES = 3
 _BINS = 24
@@ -54,7 +54,7 @@ class Crossing(NamedTuple):
     valley: float
     has_ridge: bool
     falls: tuple[bool, bool]
-    counts: tuple[tuple[int, ...], tuple[int, ...]]
+    counts: tuple[tuple[int, ...], ...]
 
     @property
     def may_be_real(self) -> bool:
@@ -83,11 +83,11 @@ def crossings(
             continue
         scores, valley, places = _cross_fitted(pair, _PLACINGS[course], random)
         if (course == "line" and scores.min() > _HOPELESS) or (
-            course == "line" and scores.max() > _FALLING
+            course == "line" and scores.max() > FALLING
         ):
             ridges = pass_across_line(pair) >= _RIDGE_ACROSS_LINE
-        first, second = ((scores > _FALLING) & ~ridges).tolist()
-        counts = _histograms(pair, places)
+        first, second = ((scores > FALLING) & ~ridges).tolist()
+        counts = histograms(pair.first, pair.second, places)
         last = Crossing(
             course, float(scores.min()), valley, bool(ridges.any()), (first, second), counts
         )
@@ -111,7 +111,7 @@ def _cross_fitted(
             if (edges := choose_windows(*(places[used & group] for group in groups))) is not None:
                 scores[turn], seen = count_windows(places[~fitting], edges)
                 densities += seen
-        means = scores[: turn + 1].mean(axis=0) / _SPREAD_OF_MEAN
+        means = scores[: turn + 1].mean(axis=0) / SPREAD_OF_MEAN
         if not _HOPELESS < means.min() < _CERTAIN:
             break
     lower = densities[::2].min()
@@ -126,9 +126,9 @@ def _half(pair: Pair, random: np.random.Generator) -> Mask:
     return half
 
 
-def _histograms(pair: Pair, places: Floats) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    sides = [np.sort(places[side & ~np.isnan(places)]) for side in (pair.first, pair.second)]
+def histograms(first: Mask, second: Mask, places: Floats) -> tuple[tuple[int, ...], ...]:
+    """Of the two clusters' places, in the same bins."""
+    sides = [np.sort(places[side & ~np.isnan(places)]) for side in (first, second)]
     ends = [side[[len(side) // 200, -1 - len(side) // 200]] for side in sides if len(side)]
     edges = np.linspace(np.min(ends), np.nextafter(np.max(ends), np.inf), _BINS + 1)
-    first, second = (tuple(np.diff(np.searchsorted(side, edges)).tolist()) for side in sides)
-    return first, second
+    return tuple(tuple(np.diff(np.searchsorted(side, edges)).tolist()) for side in sides)

@@ -104,6 +104,8 @@ def _trials(grouping: Grouping, rescaled: Preparation | None) -> list[_Trial]:
     batch, labels = grouping.table.whole.take(pool[rows]), labels[rows]
     trials += [_Trial(SEEDS, X[rows], labels)] * _SEEDS
 
+    if not preparation.encodings:
+        return trials  # Embeddings have no columns to leave out or to scale.
     columns, axes = Columns.of(preparation), np.array(preparation.components)
     encoded = replace(preparation, components=()).matrix(batch) if len(axes) else X[rows]
     telling = np.argsort(-columns.separation(encoded, labels).round(9), kind="stable")

@@ -1,7 +1,8 @@
 """From the valleys between neighbouring clusters to the verdict."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,13 +10,19 @@ from covey.runtime.blas import serial_products
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
 from covey.workflow.grouping import Grouping
+from covey.workflow.prepare.embedding import VectorPreparation
+from covey.workflow.summary import NOISE
 from covey.workflow.summary.verdict import WELL_APART, Gap, Kind, Verdict
 from covey.workflow.verify.crossings import Crossing, courses_for, crossings
 from covey.workflow.verify.neighbours import neighbouring_pairs
-from covey.workflow.verify.specimen import Specimen, specimen_of
+from covey.workflow.verify.specimen import specimen_of
+from covey.workflow.verify.vector_crossings import vector_crossings
 from covey.workflow.verify.wording import gap_text, verdict_text
 
 Labels = tuple[int, int]
+
+# Given the group of each cluster, the crossings of each of some pairs of groups.
+_Measure = Callable[[Integers, Sequence[Labels]], list[list[Crossing]]]
 
 # The chance of calling any pair real where none is, at worst. Most data without groups have a peak
 # where the worst case is flat, and stay far below this.
@@ -35,8 +42,8 @@ def judge(grouping: Grouping) -> Verdict:
     can_test = True
     if grouping.k > 1:
         announce("Testing the clusters")
-        specimen = specimen_of(grouping, np.random.RandomState(grouping.seed))
-        gaps, can_test = _gaps(grouping, specimen), bool(courses_for(specimen))
+        measure, tests = _measure_of(grouping)
+        gaps, can_test = _gaps(grouping, measure, tests), tests > 0
     kind: Kind = "continuum"
     if any(gap.real for gap in gaps):
         kind = "distinct" if all(gap.apart for gap in gaps) else "overlapping"
@@ -45,12 +52,23 @@ def judge(grouping: Grouping) -> Verdict:
     return Verdict(kind, text, too_few, gaps)
 
 
-def _gaps(grouping: Grouping, specimen: Specimen) -> tuple[Gap, ...]:
-    k, seed, tests = grouping.k, grouping.seed, len(courses_for(specimen))
-    centres = specimen.centres(k)
-    found = {
-        pair: crossings(pair, specimen, centres, seed) for pair in neighbouring_pairs(grouping)
-    }
+def _measure_of(grouping: Grouping) -> tuple[_Measure, int]:
+    """The way to measure these rows, and how many courses it tries."""
+    if isinstance(grouping.preparation, VectorPreparation):
+        return partial(vector_crossings, grouping), 1
+    specimen = specimen_of(grouping, np.random.RandomState(grouping.seed))
+
+    def measure(owners: Integers, pairs: Sequence[Labels]) -> list[list[Crossing]]:
+        grouped = specimen._replace(labels=np.append(owners, NOISE)[specimen.labels])
+        centres = grouped.centres(int(owners.max()) + 1)
+        return [crossings(pair, grouped, centres, grouping.seed) for pair in pairs]
+
+    return measure, len(courses_for(specimen))
+
+
+def _gaps(grouping: Grouping, measure: _Measure, tests: int) -> tuple[Gap, ...]:
+    k, pairs = grouping.k, neighbouring_pairs(grouping)
+    found = dict(zip(pairs, measure(np.arange(k), pairs), strict=True))
     joined = _on_one_hill(found, k)
     best = {pair: _best(seen, joined=joined[pair]) for pair, seen in found.items()}
     chances = _adjusted(np.array([_chance(crossing, tests) for crossing in best.values()]))
@@ -60,8 +78,7 @@ def _gaps(grouping: Grouping, specimen: Specimen) -> tuple[Gap, ...]:
     scores = {pair: max((c.score for c in seen), default=-np.inf) for pair, seen in found.items()}
     if k > 2 and chances.min() > SIGNIFICANCE and max(scores.values()) > _PROMISING:
         sides, pair = _two_sides(scores, k)
-        halves = specimen._replace(labels=sides[specimen.labels])
-        crossing = _best(crossings((0, 1), halves, halves.centres(2), seed))
+        crossing = _best(measure(sides, [(0, 1)])[0])
         if (chance := 2 * _chance(crossing, tests)) <= SIGNIFICANCE:
             best[pair], p_values[pair], pooled = crossing, chance, pair
 

@@ -60,7 +60,7 @@ class _Sample(NamedTuple):
 def cautions(grouping: Grouping) -> tuple[str, ...]:
     """What may be wrong with the clusters, whoever made them."""
     found = [*_of_sizes(grouping)]
-    if grouping.k > 1 and grouping.table.rows >= _ROWS_TO_JUDGE:
+    if grouping.k > 1 and grouping.table.rows >= _ROWS_TO_JUDGE and grouping.preparation.encodings:
         columns = Columns.of(grouping.preparation)
         size = int(np.clip(_MOST_VALUES // len(columns.owners), _FEWEST_ROWS, _ROWS))
         rows, labels, _ = stratified(grouping.shuffled, grouping.labels, size)
