@@ -22,11 +22,11 @@ _COUNTS = {
 }
 
 
-def generated_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+def generated_table(rng: np.random.Generator, most_rows: int = 2200) -> tuple[Any, np.ndarray]:
     """A dictionary of columns, or now and then a bare array, and each row's group."""
     k = int(rng.choice(list(_COUNTS), p=list(_COUNTS.values())))
     k += int(rng.integers(k // 3)) if k >= 8 else 0
-    n = int(log_uniform(rng, 9, 70) if rng.random() < 0.07 else log_uniform(rng, 80, 2200))
+    n = int(log_uniform(rng, 9, 70) if rng.random() < 0.07 else log_uniform(rng, 80, most_rows))
     k = min(k, max(2, n // 3)) if n < 70 else k
     n = n if n < 70 else int(np.clip(n, 14 * k, 2000))
     kind = rng.choice(list(KINDS), p=list(KINDS.values()))
@@ -56,9 +56,31 @@ def generated_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
     return {f"m{i}x": column for i, column in enumerate(columns)}, labels
 
 
+def restated_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+    """A small table, often with columns that restate others and so seem to confirm each other."""
+    data, labels = generated_table(rng, most_rows=650)
+    if not isinstance(data, dict) or rng.random() < 0.6:
+        return data, labels
+    numbers = [x for x in data.values() if isinstance(x, np.ndarray) and x.dtype.kind == "f"]
+    n, added = len(labels), []
+    if numbers and rng.random() < 0.6:
+        # Scores from 1 to 5, or bands, that were worked out from the numbers.
+        for at in rng.permutation(len(numbers))[: rng.integers(1, 4)]:
+            steps = rng.integers(2, 6)
+            bands = np.nan_to_num(numbers[at]).argsort().argsort() * steps // n
+            added.append(bands + 1.0 if rng.random() < 0.6 else _levels(bands))
+    else:
+        # An unrelated category, with a coarser one and numbers that are the same for each level.
+        count = rng.integers(2, 10)
+        codes = rng.choice(count, n, p=rng.dirichlet(np.full(count, 4)))
+        added += [_levels(codes), _levels(codes // 2), rng.normal(size=count)[codes]]
+        added = [column for column in added if rng.random() < 0.8]
+    return data | {f"r{i}x": column for i, column in enumerate(added)}, labels
+
+
 def _observed(rng: np.random.Generator, X: np.ndarray, kind: str) -> list[np.ndarray]:
     """The columns as they are recorded: skewed, rounded, floored, or cut into levels."""
-    n, d = X.shape
+    n = len(X)
     as_levels = {"categorical": 1.0, "mixed": rng.uniform(0.15, 0.65)}.get(kind, 0.0)
     skewed, rounded, floored = (rng.random() * (rng.random() < p) for p in (0.55, 0.35, 0.2))
     two_valued, steps = rng.choice([0.3, 0.6, 1.0]), rng.choice([4, 5, 7, 10])

@@ -72,7 +72,8 @@ def test_runners_up_differ_and_their_settings_select_them():
 
 def test_a_continuums_lopsided_winner_gives_way_to_even_slices(monkeypatch):
     def most_lopsided(standings, search):
-        return np.argmax([np.bincount(offer.candidate.labels).max() for offer in standings.offers])
+        largest = [np.bincount(offer.candidate.labels).max() for offer in standings.offers]
+        return largest.index(max(largest))
 
     monkeypatch.setattr(Standings, "best", most_lopsided)
     result = covey.cluster(np.random.default_rng(0).normal(size=(600, 3)))

@@ -36,9 +36,9 @@ from covey.workflow.topics.stages import cluster_vectors
 from covey.workflow.verify import judge, stability_of
 from covey.workflow.winner import labeller_of, partition_of, rerun_of
 
-# A continuum's clusters are no use as segments if one of them, or the noise, holds this share of
-# the rows, or if they come back less well than this.
-_GIANT, _MOSTLY_NOISE, _UNSTEADY = 0.8, 0.5, 0.6
+# A continuum's clusters are no use as segments if the largest holds this much more of the rows than
+# an even share, if the noise holds this share, or if they come back less well than this.
+_GIANT, _MOSTLY_NOISE, _UNSTEADY = 0.3, 0.5, 0.6
 
 
 class _Tested(NamedTuple):
@@ -54,7 +54,8 @@ class _Tested(NamedTuple):
         noise, *shares = np.bincount(self.grouping.labels + 1) / len(self.grouping.labels)
         is_unsteady = self.stability is not None and self.stability.overall < _UNSTEADY
         is_continuum = self.verdict.kind == "continuum" and not self.verdict.too_few_rows
-        return is_continuum and (is_unsteady or max(shares) > _GIANT or noise > _MOSTLY_NOISE)
+        has_giant = max(shares) > 1 / len(shares) + _GIANT
+        return is_continuum and (is_unsteady or has_giant or noise > _MOSTLY_NOISE)
 
 
 class _Run(NamedTuple):
@@ -106,7 +107,7 @@ def find_clusters(
 
     def tested(place: int, winner: Candidate) -> _Tested:
         partition = partition_of(winner, prepared, contest.rows, keeps_noise=search.keeps_noise)
-        return run.tested(partition, rerun_of(standings.offers[place]))
+        return run.tested(partition, rerun_of(standings.offers[place], winner))
 
     place = first = standings.best(search)
     winner, is_free = standings.offers[place].candidate, search.algorithm == "auto"

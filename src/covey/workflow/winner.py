@@ -8,6 +8,7 @@ from covey.algorithms.geometry import PLAIN
 from covey.algorithms.neighbours import TreeNeighbours
 from covey.runtime.gate import Floats, Integers
 from covey.table.source import Table
+from covey.workflow.islands import with_islands
 from covey.workflow.partition import Partition, Rerun
 from covey.workflow.prepare import Preparation
 from covey.workflow.prepare.order import Places
@@ -32,8 +33,11 @@ def partition_of(
     )
 
 
-def rerun_of(offer: Offer) -> Rerun:
-    """Where a density method finds no such number of clusters, all the rows are one."""
+def rerun_of(offer: Offer, winner: Candidate) -> Rerun:
+    """Repeats the offer's step, and whatever made the `winner` of it.
+
+    Where a density method finds no such number of clusters, all the rows are one.
+    """
     name = offer.candidate.view.name
 
     def rerun(X: Floats, random: np.random.RandomState) -> Integers:
@@ -41,11 +45,10 @@ def rerun_of(offer: Offer) -> Rerun:
         view = DERIVED[name](plain) if name in DERIVED and X.shape[1] > 1 else plain
         brief = Brief([min(offer.cut, len(X))], 0, random.randint(2**31))
         for candidate in offer.step.method(view, brief):
-            return (
-                without_scraps(candidate.labels, plain)
-                if offer.cut > offer.candidate.k
-                else candidate.labels
-            )
+            if offer.cut > offer.candidate.k:
+                candidate = candidate._replace(labels=without_scraps(candidate.labels, plain))
+            has_islands = winner.k > offer.candidate.k
+            return (with_islands(candidate, plain) if has_islands else candidate).labels
         return np.zeros(len(X), np.int32)
 
     return rerun
