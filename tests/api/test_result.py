@@ -108,11 +108,8 @@ def test_a_labelled_workbook_gains_a_sheet_of_profiles(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "shop.xlsx") as book:
         book.add_worksheet().write_column(0, 0, ["spend", 10, 12, 14, 90, 96])
     labelled = covey.cluster(tmp_path / "shop.xlsx", k=2).save(tmp_path / "out")[0]
-    rows = (
-        CalamineWorkbook.from_path(labelled, load_merged_cells=False)
-        .get_sheet_by_index(1)
-        .to_python()
-    )
+    book = CalamineWorkbook.from_path(labelled)
+    rows = book.get_sheet_by_name("Profiles", load_merged_cells=False).to_python()
     assert rows[0][3:] == ["Low spend", "High spend"]
     assert ["spend", "median", 14, 12, 93] in rows
 
