@@ -15,8 +15,8 @@ _MOST_SUSPECTS = 500
 # floor, or the group would shrink onto a column's zeros.
 _PRIOR_ROWS, _LEAST_VARIANCE = 3.0, 0.03
 
-# Levels have this fixed spread, for the same reason.
-_LEVEL_SPREAD = 0.35
+# Levels have this fixed spread. With less, a group would gain by shrinking onto any one level.
+_LEVEL_SPREAD = 0.55
 
 # Wider tables have too few rows for the correlations within clusters to be undone.
 _MOST_WHITENED = 100
@@ -43,6 +43,8 @@ def within_cluster_units(sample: Sample) -> Floats:
     means = moments_of(points, sample.labels % (sample.k + 1), sample.k + 1).means[sample.labels]
     points = np.where(np.isnan(points), means, points)
     points[:, numbers:] /= _LEVEL_SPREAD
+    # Rare and new levels are not one level, and have a finding of their own.
+    points[:, sample.features.is_other] = 0
     offsets = (points - means)[sample.labels >= 0, :numbers]
     if len(offsets) < FEWEST_MEMBERS:
         offsets = points[:, :numbers] - points[:, :numbers].mean(axis=0)
