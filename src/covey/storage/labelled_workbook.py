@@ -1,8 +1,12 @@
 """A worksheet's values, with columns added, as a new workbook."""
 
 import datetime
+import io
+import math
 import re
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +19,9 @@ from covey.table.grid import Sheet, column_names
 
 # What an .xlsx sheet can hold.
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767
+
+# A spreadsheet keeps this many digits of a number, and shows no date before this year.
+_EXACT_DIGITS, _FIRST_YEAR = 15, 1900
 
 _FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -42,9 +49,6 @@ def write_workbook(
     sheet: Sheet, added: pl.DataFrame, path: Path, profiles: Sequence[Sequence[Any]] = ()
 ) -> None:
     """Write the sheet with its labels, and then a sheet of the `profiles` if there are any."""
-    # Imported here because only workbooks need it.
-    from xlsxwriter import Workbook
-
     width = len(sheet.rows[0])
     top = [
         row + added.columns if place == sheet.header_row else row
@@ -57,7 +61,7 @@ def write_workbook(
     ]
     if len(rows) > _MOST_ROWS or width + added.width > _MOST_COLUMNS:
         raise CoveyError(f'The sheet "{sheet.title}" has no room for the labels. Save it as CSV.')
-    with path.open("wb") as file, Workbook(file, {"constant_memory": True}) as book:
+    with _new_workbook(path) as book:
         page = book.add_worksheet(re.sub(r"[\[\]:*?/\\]", " ", sheet.title)[:31].strip("'") or None)
         formats = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
         for place, cell in enumerate(rows[len(top)]):
@@ -69,6 +73,23 @@ def write_workbook(
                     _write_cell(page, number, place, cell, formats)
         if profiles:
             _write_profiles(book, profiles, taken=page.name)
+
+
+@contextmanager
+def _new_workbook(path: Path) -> Iterator[Any]:
+    # Imported here because only workbooks need it.
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    # After a failure, XlsxWriter leaves its scratch files behind and its archive open.
+    with tempfile.TemporaryDirectory(dir=path.parent, ignore_cleanup_errors=True) as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        yield (book := Workbook(packed := io.BytesIO(), options))
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _write_profiles(book: Any, rows: Sequence[Sequence[Any]], taken: str) -> None:
@@ -89,12 +110,19 @@ def _write_profiles(book: Any, rows: Sequence[Sequence[Any]], taken: str) -> Non
                 )
 
 
+def _is_number(cell: Any) -> bool:
+    """A sheet has no infinity, and would round a long key. Both go in as text."""
+    if isinstance(cell, int):
+        return abs(cell) < 10**_EXACT_DIGITS
+    return isinstance(cell, float) and math.isfinite(cell)
+
+
 def _write_cell(page: Any, row: int, column: int, cell: Any, formats: dict[Any, Any]) -> None:
     if isinstance(cell, bool):
         page.write_boolean(row, column, cell)
-    elif isinstance(cell, int | float):
+    elif _is_number(cell):
         page.write_number(row, column, _Exact(cell))
-    elif type(cell) in formats:
+    elif type(cell) in formats and getattr(cell, "year", _FIRST_YEAR) >= _FIRST_YEAR:
         page.write_datetime(row, column, cell, formats[type(cell)])
     elif len(text := spell_value(cell) or "") <= _MOST_CHARACTERS:
         page.write_string(row, column, text)

@@ -102,10 +102,19 @@ def _reporting(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise CoveyError(
-            f"Cannot write to {folder}: {error.strerror or error}. Choose another folder, or close "
-            "any program that has its files open."
-        ) from None
+        raise _unwritable(folder, error.strerror or str(error)) from None
+    except pl.exceptions.ComputeError as error:
+        # This is how Polars' Parquet writer passes on the system's errors.
+        if cause := str(error).partition("underlying IO error: ")[2]:
+            raise _unwritable(folder, cause) from None
+        raise
+
+
+def _unwritable(folder: Path, cause: str) -> CoveyError:
+    return CoveyError(
+        f"Cannot write to {folder}: {cause}. Choose another folder, make room, or close any "
+        "program that has its files open."
+    )
 
 
 def _check_target(path: Path, source: Inputs) -> None:

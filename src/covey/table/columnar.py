@@ -1,6 +1,7 @@
 """Parquet, Arrow and NumPy files, whole or a few rows at a time."""
 
 import io
+import os
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -155,6 +156,8 @@ def _messages(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
     """Each is a marker, a length, a header of that length, and a body."""
     while (prefix := file.read(8)) and (length := struct.unpack("<4xI", prefix)[0]):
         kind, body_bytes = _header(header := file.read(length))
+        if not 0 <= body_bytes <= os.fstat(file.fileno()).st_size:
+            raise EOFError("a message is longer than the file")
         yield kind, prefix + header + file.read(body_bytes)
 
 
