@@ -17,6 +17,7 @@ SUITES = [
     "mixture",
     "silhouette",
     "agreement",
+    "assign",
 ]
 
 

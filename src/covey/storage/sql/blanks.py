@@ -28,10 +28,11 @@ _COMPARED = Step((5,), "compared", "Its distance from each, in the columns that 
 _MATCHED = Step((6,), "matched")
 
 
-def first_least(aliases: Sequence[str], answers: Sequence[int]) -> Term:
+def first_least(plan: Plan, aliases: Sequence[str], answers: Sequence[int]) -> Term:
     """The answer that goes with the smallest value. Of equal ones, the first wins."""
     branches = [(name(alias), number(n)) for alias, n in zip(aliases, answers, strict=True)]
-    return cases(branches[:-1], branches[-1][1], of=least([name(alias) for alias in aliases]))
+    smallest = least([name(alias) for alias in aliases], plan.engine.least)
+    return cases(branches[:-1], branches[-1][1], of=smallest)
 
 
 def nearest_donor(plan: Plan, features: Sequence[Feature], donated: Sequence[Numbers]) -> str:
@@ -46,7 +47,7 @@ def nearest_donor(plan: Plan, features: Sequence[Feature], donated: Sequence[Num
         has_blank = exp.GT(this=name(blanks), expression=number(0))
         distance = cases([(has_blank, plus(total(gaps), place * tie_break))], None)
         distances.append(plan.define(_COMPARED, "gap", distance))
-    return plan.define(_MATCHED, "donor", first_least(distances, range(len(distances))))
+    return plan.define(_MATCHED, "donor", first_least(plan, distances, range(len(distances))))
 
 
 def _gap(feature: Feature, donor: Numbers) -> Term:

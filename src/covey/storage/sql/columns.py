@@ -28,6 +28,9 @@ _ENCODED = Step((3,), "encoded", "Numbers are capped and scaled, and levels are 
 _SECONDS_A_DAY = 86_400
 _LARGEST = 1e308
 
+# Some engines stop the whole query at an overflow, so even a column without caps ends here.
+_SQUARABLE = 1e100
+
 # A level that is a number is known to fifteen digits.
 _LEVEL_PRECISION = 1e-14
 
@@ -96,10 +99,11 @@ def _is_time(encoding: NumberEncoding, donated: Numbers) -> bool:
 
 
 def _scaled(alias: str, encoding: NumberEncoding) -> Term:
+    low = -_SQUARABLE if encoding.low is None else encoding.low
+    high = _SQUARABLE if encoding.high is None else encoding.high
     caps = [
         (beyond(this=name(alias), expression=number(cap)), number(cap))
-        for beyond, cap in ((exp.LT, encoding.low), (exp.GT, encoding.high))
-        if cap is not None
+        for beyond, cap in ((exp.LT, low), (exp.GT, high))
     ]
     value, sign = cases(caps, name(alias)), encoding.bend or 1
     if encoding.bend:

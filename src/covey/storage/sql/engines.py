@@ -44,6 +44,7 @@ class Engine:
     is_number: str
     tidied: str | None = None
     as_number: str | None = None
+    least: str = "LEAST"
     fence: str = ""
     excluding: str = ""
     most_columns: int | None = None
@@ -80,6 +81,7 @@ _ENGINES = (
         ),
         # Any column may hold text, and a cast makes 0 of a word.
         as_number="CASE WHEN CAST(x AS REAL) = x THEN CAST(x AS REAL) END",
+        least="MIN",
         fence="LIMIT -1 OFFSET 0",
         most_columns=2000,
     ),

@@ -62,7 +62,9 @@ def nearest_cluster(plan: Plan, segmentation: Segmentation, assigner: Centres | 
         step = Step((8, place), stage.title, stage.remark)
         sums = _add(plan, step, stage, dict(enumerate(sums)))
     ids = [segmentation.ids[label] for label in assigner.labels]
-    return plan.define(Step((9,), "chosen", "The least wins."), "cluster", first_least(sums, ids))
+    return plan.define(
+        Step((9,), "chosen", "The least wins."), "cluster", first_least(plan, sums, ids)
+    )
 
 
 def _first_sums(plan: Plan, stage: _Sums, coordinates: Sequence[Term]) -> list[str]:

@@ -60,12 +60,11 @@ def total(terms: Sequence[Term]) -> Term:
     return reduce(lambda left, right: exp.Add(this=left, expression=right), terms)
 
 
-def least(terms: Sequence[Term]) -> Term:
+def least(terms: Sequence[Term], function: str) -> Term:
+    """The terms are all NULL or none is, so it does not matter how the `function` treats that."""
     if len(terms) > _MOST_IN_A_ROW:
-        return least([least(group) for group in _groups(terms)])
-    if len(terms) == 1:
-        return terms[0]
-    return exp.Least(this=terms[0], expressions=list(terms[1:]), ignore_nulls=False)
+        return least([least(group, function) for group in _groups(terms)], function)
+    return terms[0] if len(terms) == 1 else call(function, *terms)
 
 
 def _groups(terms: Sequence[Term]) -> list[Sequence[Term]]:

@@ -31,6 +31,10 @@ class Centres:
         """A cluster for each centre."""
         return cls(np.array(centres, np.float64, order="C"), np.arange(len(centres)))
 
+    def only(self, parts: Integers) -> Self:
+        """A cluster for each of these centres."""
+        return self.at(self.centres[parts])
+
     def label(self, block: Floats, rows: int) -> tuple[Integers, None]:
         return self.labels[nearest_in_block(block, rows, self.centres)[0]], None
 

@@ -98,7 +98,7 @@ def _fit(
     given, rows = given[places], _rows_at(table, partition, places)
     sampled, is_given = given >= NOISE, given > NOISE
 
-    assigner = _own_assigner(partition, rows.points, np.flatnonzero(is_given))
+    assigner = _own_assigner(partition, rows.points, given)
     is_own = assigner is not None
     if assigner is None and partition.eps is None:
         unsampled = 1 - len(partition.rows) / table.rows
@@ -118,7 +118,7 @@ def _fit(
     outliers, shares, fits = _fit_spreads(rows, labels, is_given & is_fixed)
     if not is_own and not isinstance(assigner, Exemplars) and fits[kept & ~is_given].any():
         assigner = exemplars()
-    if partition.mixture is not None and isinstance(assigner, Components):
+    if is_own and isinstance(assigner, Components):
         shares = assigner
     parts = partition.projection, assigner, shares, outliers
     return Segmentation(preparation, *parts, labels_all, tuple(range(k)), ("",) * k, k)
@@ -139,15 +139,21 @@ def _rows_at(table: Table, partition: Partition, places: Places) -> _Rows:
     return rows
 
 
-def _own_assigner(partition: Partition, points: Floats, sampled: Integers) -> Assigner | None:
+def _own_assigner(partition: Partition, points: Floats, given: Integers) -> Assigner | None:
     """The algorithm's own rule for other rows, if it has one that leaves no cluster empty."""
     assigner: Centres | Components
+    sampled = np.flatnonzero(given > NOISE)
     if partition.centres is not None:
         assigner = Centres.at(partition.centres)
     elif partition.mixture is not None:
         assigner = Components.of(partition.mixture)
     else:
         return None
+    if len(assigner.labels) > partition.k:
+        # Scraps were absorbed, so only the main part of each cluster stays.
+        overlaps = np.zeros((partition.k, len(assigner.labels)))
+        np.add.at(overlaps, (given[sampled], labels_of(assigner, points[sampled])), 1)
+        assigner = assigner.only(overlaps.argmax(axis=1))
     if len(np.unique(labels_of(assigner, points[sampled]))) < partition.k:
         return None
     # A few stray rows that were kept out of the sample are no reason to refine.

@@ -29,6 +29,12 @@ class Components:
         """A cluster for each component."""
         return cls(mixture, np.arange(len(mixture.means)))
 
+    def only(self, parts: Integers) -> Self:
+        """A cluster for each of these components."""
+        weights, means, *stacks = self.mixture
+        spreads = (stack[parts] if len(stack) > 1 else stack for stack in stacks)
+        return self.of(Mixture(weights[parts] / weights[parts].sum(), means[parts], *spreads))
+
     def label(self, block: Floats, rows: int) -> tuple[Integers, None]:
         return self.labels[self._posterior(block, rows).labels.astype(np.intp)], None
 

@@ -89,9 +89,9 @@ def without_scraps(labels: Integers, view: View) -> Integers:
 
 
 def _tidied(candidate: Candidate, sample: Sample, absorb: bool) -> Candidate:
-    """Equal rows get equal labels. A candidate that changes loses its algorithm's own rule."""
+    """Equal rows get equal labels. The algorithm's own rule may keep parts that were scraps."""
     labels = without_scraps(candidate.labels, sample.usual) if absorb else candidate.labels
     labels = labels[sample.twins]
     if np.array_equal(labels, candidate.labels):
         return candidate
-    return candidate._replace(labels=dense(labels), centres=None, mixture=None)
+    return candidate._replace(labels=dense(labels))
