@@ -14,6 +14,7 @@ SUITES = [
     "hdbscan",
     "spanning_tree",
     "tables",
+    "many_rows",
     "mixture",
     "silhouette",
     "agreement",
