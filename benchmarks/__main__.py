@@ -18,6 +18,7 @@ SUITES = [
     "mixture",
     "silhouette",
     "agreement",
+    "embeddings",
     "assign",
 ]
 

@@ -34,3 +34,11 @@ def topic_vectors(rows, width, topics, *, spread=1.0, facets=8, skew=0.5, seed=0
             block = centres[topic] + spreads[topic] * (0.6 * along + 0.8 * draw(len(part)))
             X[part] = block / np.linalg.norm(block, axis=1, keepdims=True)
     return X, labels
+
+
+def add_tight_topic(X, labels, rows, seed=0):
+    """Turn the last rows into a topic of their own, at a cosine of about 0.8 from the first row."""
+    random, width = np.random.default_rng(seed), X.shape[1]
+    centre = X[0] + 0.7 * random.normal(size=width) / width**0.5
+    own = centre + 0.3 * random.normal(size=(rows, width)) / width**0.5
+    X[-rows:], labels[-rows:] = own / np.linalg.norm(own, axis=1, keepdims=True), labels.max() + 1
