@@ -87,7 +87,8 @@ def _fit(name: str, n: int, d: int, form: str = "", **options: Any) -> Case:
 def _apply(name: str, method: str, n: int, d: int, form: str = "", **options: Any) -> Case:
     def prepare() -> list[Work]:
         X = _rows(max(n, 4000), d, form)
-        models = _both(name, max_iter=2, **options)
+        start = {"init": X[: options["n_clusters"]]} if name == "KMeans" else {}
+        models = _both(name, max_iter=2, **start, **options)
         return [partial(getattr(model.fit(X[:4000]), method), X[:n]) for model in models]
 
     return Case(_title(f"{name}.{method}", n, d, form, **options), prepare)

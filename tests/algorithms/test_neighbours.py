@@ -111,3 +111,13 @@ def test_a_pickled_tree_answers_as_before(metric):
     np.testing.assert_array_equal(
         copy.nearest(3, 3, X + 1).rows, neighbours.nearest(3, 3, X + 1).rows
     )
+
+
+@given(awkward_rows(fewest=150, most=900), NORMS, st.floats(0, 1), st.booleans())
+def test_the_distance_to_a_far_rank_is_exact(X, metric, share, foreign):
+    data, queries = (X[::2], X[1::2] * 3) if foreign else (X, None)
+    rank = 49 + round(share**3 * (len(data) - 49))
+    found = TreeNeighbours(data, geometry_of(metric)).nearest(3, rank, queries)
+    expected = np.sort(cdist(data if queries is None else queries, data, metric))
+    np.testing.assert_allclose(found.ranked, expected[:, rank - 1], rtol=1e-13)
+    np.testing.assert_allclose(found.distances, expected[:, :3], rtol=1e-13)

@@ -12,7 +12,6 @@ from sklearn.datasets import load_iris
 from sklearn.metrics.pairwise import haversine_distances
 
 from covey import CoveyError, linkage
-from covey.algorithms import matrix_linkage
 from covey.algorithms.hierarchy import METHODS
 
 MONOTONE = ["single", "complete", "average", "weighted", "ward"]
@@ -109,7 +108,7 @@ def test_a_long_chain_needs_no_matrix():
 
 @pytest.mark.parametrize(("metric", "most"), [("euclidean", "5,000"), ("canberra", "3,535")])
 def test_refuses_a_matrix_that_will_not_fit(monkeypatch, metric, most):
-    monkeypatch.setattr(matrix_linkage, "available_memory", lambda: 1e8)
+    monkeypatch.setattr("covey.runtime.memory.available_memory", lambda: 1e8)
     with pytest.raises(CoveyError, match=f"0.10 GB .* at most {most} rows, .* ward, single"):
         linkage(_rows(6000), "average", metric)
     assert len(linkage(_rows(6000), "ward")) == 5999

@@ -1,6 +1,11 @@
 import os
+import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import covey
 
 # Prints the answer, and whether anything had to be compiled for it.
 SCRIPT = """
@@ -35,3 +40,18 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path):
 def test_importing_covey_loads_no_large_library(tmp_path):
     script = "import sys, covey; print([*{'numpy', 'numba', 'polars', 'sklearn'} & {*sys.modules}])"
     assert run(tmp_path, script) == "[]"
+
+
+def test_first_runs_at_once_share_one_cache(tmp_path):
+    with ThreadPoolExecutor(3) as pool:
+        assert {answer[:3] for answer in pool.map(run, [tmp_path] * 3)} == {"3.0"}
+    assert (len([*tmp_path.glob("*/*")]), run(tmp_path)) == (1, "3.0 False")
+
+
+def test_nothing_is_written_where_covey_is_installed(tmp_path):
+    ignored = shutil.ignore_patterns("__pycache__")
+    package = shutil.copytree(Path(covey.__file__).parent, tmp_path / "covey", ignore=ignored)
+    before = sorted(package.rglob("*"))
+    start = f"import sys; sys.dont_write_bytecode = True; sys.path.insert(0, {str(tmp_path)!r})"
+    assert run(tmp_path / "cache", start + SCRIPT) == "3.0 True"
+    assert sorted(package.rglob("*")) == before

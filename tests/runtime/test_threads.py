@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from covey import CoveyError
+from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads, split, thread_count, thread_limit
 
 
@@ -58,3 +59,32 @@ def test_spans_cover_everything_once(size, most, multiple):
     assert all(
         span.start % multiple == 0 and span.stop - span.start < most + multiple for span in spans
     )
+
+
+def test_an_interrupt_stops_a_helper_in_the_middle_of_its_piece():
+    began, steps = threading.Event(), []
+
+    def step(_):
+        if threading.current_thread() is threading.main_thread():
+            began.wait(60)
+            raise KeyboardInterrupt
+        for done in range(60_000):
+            announce("Working")
+            began.set()
+            steps.append(done)
+            time.sleep(0.001)
+
+    with thread_limit(2), pytest.raises(KeyboardInterrupt):
+        map_threads(step, range(2))
+    assert 0 < len(steps) < 60_000
+
+
+def test_helpers_keep_to_the_callers_limit():
+    together = threading.Barrier(2, timeout=60)
+
+    def step(_):
+        together.wait()
+        return thread_count()
+
+    with thread_limit(77):
+        assert map_threads(step, range(2)) == [77, 77]

@@ -12,6 +12,8 @@ from covey.kernels.sketch import Centres, Frame, Rows
 from covey.kernels.sweeping import sweep_rows
 from covey.kernels.tiles import tiles_of
 from covey.runtime.gate import Points, SparseRows
+from covey.runtime.progress import heed
+from covey.runtime.threads import split
 
 # Measuring every centre costs a row about this many steps for each panel of them, beside one for
 # each column. Up to the second figure in all, that is less than keeping bounds costs.
@@ -20,6 +22,9 @@ _PANEL_STEPS, _MOST_SWEPT_STEPS = 5, 24
 # A chunk of this many sketched values stays in the second-level cache while every centre passes.
 _CHUNK_VALUES = 1 << 17
 _FEWEST_CHUNK_ROWS, _MOST_CHUNK_ROWS = 128, 512
+
+# A call to a kernel does at most about this many multiply-adds, which keeps Ctrl-C prompt.
+_CALL_WORK = 1 << 32
 
 
 def sweeps(points: Points, k: int, frame: Frame) -> bool:
@@ -46,14 +51,19 @@ class Assignment:
         state.labels.fill(k)
         if sweeps(rows.exact, k, frame):
             tiles, found = tiles_of(np.asarray(rows.sketch)[:n]), np.empty((2, chunk), np.float32)
-            self._step = partial(sweep_rows, rows, state, tiles, found)
+            self._steps = [partial(sweep_rows, rows, state, tiles, found)]
         else:
             groups, upper = len(centres.group_drifts), np.empty(n + LANES, np.float32)
             upper[:n], upper[n:] = np.inf, -np.inf
             lower = np.zeros((-(-n // chunk), groups, chunk), np.float32)
             bounds = Bounds(upper, lower, found=np.empty((2, groups, chunk), np.float32))
-            self._step = partial(prune_rows, rows, state, bounds)
+            spans = split(len(lower), 1 + _CALL_WORK // (chunk * k * row_width(rows.exact)))
+            self._steps = [partial(prune_rows, rows, state, bounds, s.start, s.stop) for s in spans]
 
     def update(self, centres: Centres) -> int:
         """Follow the centres' last move, and return how many rows changed cluster."""
-        return self._step(centres, self._frame)
+        changed = 0
+        for step in self._steps:
+            heed()
+            changed += step(centres, self._frame)
+        return changed

@@ -11,13 +11,21 @@ from covey.algorithms.sketching import (
     sketched,
 )
 from covey.kernels.instructions import HEIGHT
-from covey.kernels.pairwise import fill_distances
+from covey.kernels.pairwise import fill_distances, find_nearest_centres
 from covey.kernels.sketch import own_distances
 from covey.kernels.tiles import tiles_of, whole_panels
 from covey.runtime.gate import Floats, Integers, Points, SparseRows, as_points, frozen
-from covey.runtime.threads import map_threads
+from covey.runtime.memory import check_memory
+from covey.runtime.threads import map_threads, split
 
 NO_DISTANCES = np.empty(0)
+
+# Sketching a row costs as much as measuring it against this many centres, once it has this many
+# columns to fill vectors. Sketching the centres costs as much as measuring this many rows.
+_FEW_CENTRES, _WIDE, _FEW_ROWS = 12, 32, 8
+
+# Rows are widened this many values at a time, which stay in the cache.
+_RUN_VALUES = 1 << 16
 
 
 def _assign(
@@ -43,7 +51,15 @@ def _assign(
 
 def nearest_centre(X: Points, centres: Floats) -> Integers:
     """The number of each row's nearest centre. Of centres equally near, the first wins."""
-    return np.concatenate(_assign(X, centres, None)[0])
+    points, k = as_points(X), len(centres)
+    n, d = points.shape
+    if isinstance(points, SparseRows) or not (n <= _FEW_ROWS or (k <= _FEW_CENTRES and d >= _WIDE)):
+        return np.concatenate(_assign(points, centres, None)[0])
+    labels, exact = np.zeros(n, np.int32), frozen(np.asarray(centres, np.float64))
+    map_threads(
+        lambda span: find_nearest_centres(points[span], exact, labels[span]), block_spans(points, k)
+    )
+    return labels
 
 
 def inertia_around(X: Points, centres: Floats, weights: Floats) -> float:
@@ -54,7 +70,13 @@ def inertia_around(X: Points, centres: Floats, weights: Floats) -> float:
 def centre_distances(X: Points, centres: Floats) -> Floats:
     """The Euclidean distance from each row to each centre, in the float type of `X`."""
     points = as_points(X)
-    distances = np.empty((points.shape[0], len(centres)), points.dtype)
+    n, d = points.shape
+    check_memory(
+        n * len(centres) * points.dtype.itemsize,
+        f"Measuring {n:,} rows against {len(centres):,} centres",
+        "Pass fewer rows at a time.",
+    )
+    distances = np.empty((n, len(centres)), points.dtype)
     exact = np.asarray(centres, np.float64)
     # Rows are widened to float64, since float32 squares may overflow.
     if isinstance(points, SparseRows):
@@ -71,9 +93,13 @@ def centre_distances(X: Points, centres: Floats) -> Floats:
         tiles = tiles_of(exact)
 
         def fill(span: slice) -> None:
-            rows = np.zeros((whole_panels(span.stop - span.start), points.shape[1]))
-            rows[: span.stop - span.start] = points[span]
-            fill_distances(rows, tiles, np.empty(HEIGHT * tiles.shape[2]), distances[span])
+            block, work = points[span], np.empty(HEIGHT * tiles.shape[2])
+            for run in split(len(block), max(HEIGHT, _RUN_VALUES // d), HEIGHT):
+                rows = block[run]
+                if rows.dtype != np.float64 or len(rows) % HEIGHT:
+                    rows = np.zeros((whole_panels(len(rows)), d))
+                    rows[: run.stop - run.start] = block[run]
+                fill_distances(frozen(rows), tiles, work, distances[span][run])
 
     map_threads(fill, block_spans(points, len(centres)))
     return distances

@@ -11,6 +11,8 @@ from covey.kernels.instructions import HEIGHT
 from covey.kernels.tiles import whole_panels
 from covey.kernels.vectors import aligned_empty
 from covey.runtime.gate import Floats, Integers, frozen
+from covey.runtime.memory import check_memory
+from covey.runtime.progress import heed
 from covey.runtime.threads import map_threads, split
 
 Shape = Literal["full", "tied", "diag", "spherical"]
@@ -93,6 +95,7 @@ def runs_of(block: Floats, k: int) -> Iterator[tuple[slice, Floats]]:
     """Cut a block into runs of rows in float64, the only type that the kernels are compiled for."""
     n, d = block.shape
     for span in split(n, max(_RUN_VALUES // (k + d), CHUNK), CHUNK):
+        heed()
         yield span, frozen(block[span].astype(np.float64, copy=False))
 
 
@@ -116,6 +119,8 @@ def log_densities(X: Floats, mixture: Mixture) -> Floats:
 
 def component_shares(X: Floats, mixture: Mixture) -> Floats:
     """For each row, the probability that each component produced it."""
+    job = f"Sharing {len(X):,} rows among {len(mixture.means):,} components"
+    check_memory(8 * len(X) * len(mixture.means), job, "Pass fewer rows at a time.")
     return _fill(np.empty((len(X), len(mixture.means))), "shares", X, mixture)
 
 

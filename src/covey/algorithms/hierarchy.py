@@ -13,6 +13,7 @@ from covey.algorithms.centroid_linkage import merge_centroids
 from covey.algorithms.condensed import Metric, ruler_for
 from covey.algorithms.geometry import PLAIN, Geometry, geometry_of
 from covey.algorithms.matrix_linkage import merge_condensed, merge_points, require_memory
+from covey.algorithms.prim import grown_chain
 from covey.algorithms.spanning_tree import linkage_of, spanning_tree
 from covey.algorithms.tree import build_tree
 from covey.kernels.agglomeration import (
@@ -25,9 +26,7 @@ from covey.kernels.agglomeration import (
     MergeLog,
 )
 from covey.kernels.dendrogram import orient_edges
-from covey.kernels.prim import grow_tree
-from covey.runtime.gate import Floats, Integers, frozen
-from covey.runtime.progress import announce
+from covey.runtime.gate import Floats, Integers
 
 _CODES = {
     "complete": COMPLETE,
@@ -47,11 +46,12 @@ INVERTING_METHODS = ("centroid", "median")
 # therefore settles ties, as SciPy does.
 _FEW_ROWS = 500
 
+# Among this few rows of more columns than this, a centroid costs more to search from than the
+# distances cost to keep.
+_MOST_WIDE_ROWS, _WIDE = 2000, 32
+
 # Metrics whose distance is a multiple of the reduced one, so that the two average alike.
 _PROPORTIONAL_METRICS = ("sqeuclidean", "manhattan", "chebyshev", "cosine")
-
-# A call to a kernel reads about this many scattered distances, a twentieth of a second's worth.
-_DISTANCES_PER_CALL = 1 << 23
 
 
 def link_rows(X: Floats, method: str, metric: Metric = "euclidean") -> Floats:
@@ -61,7 +61,7 @@ def link_rows(X: Floats, method: str, metric: Metric = "euclidean") -> Floats:
         points = geometry.embed(X)
         if method == "single":
             return _spanning_hierarchy(points, geometry)
-        if method in EUCLIDEAN_METHODS:
+        if method in EUCLIDEAN_METHODS and (n > _MOST_WIDE_ROWS or X.shape[1] <= _WIDE):
             return link_centroids(points, method)
         if method == "complete" or geometry.name in _PROPORTIONAL_METRICS:
             log = merge_points(points, geometry.norm, _CODES[method], rooted=False)
@@ -73,7 +73,8 @@ def link_rows(X: Floats, method: str, metric: Metric = "euclidean") -> Floats:
     ruler = ruler_for(X, metric)
     points = ruler.embed(X)
     if method == "single" and n > _FEW_ROWS:
-        return _grown_hierarchy(n, lambda i, others: ruler.between(points[i, None], points[others]))
+        chain = grown_chain(n, lambda i, others: ruler.between(points[i, None], points[others]))
+        return _hierarchy(chain, method)
     require_memory(n, matrices=2)
     return link_condensed(ruler.within(points), n, method)
 
@@ -86,7 +87,7 @@ def link_centroids(points: Floats, method: str) -> Floats:
 def link_condensed(distances: Floats, n: int, method: str) -> Floats:
     """The hierarchy of `n` points, from their condensed float64 matrix of distances."""
     if method == "single":
-        return _grown_hierarchy(n, distances)
+        return _hierarchy(grown_chain(n, distances), method)
     return _hierarchy(merge_condensed(distances, n, _CODES[method]), method)
 
 
@@ -104,25 +105,6 @@ def _spanning_hierarchy(points: Floats, geometry: Geometry) -> Floats:
     edges, lengths, _ = spanning_tree(build_tree(points, geometry.norm))
     orient_edges(edges, *np.zeros((2, len(points)), np.int32))
     return linkage_of(edges, geometry.restore(lengths))
-
-
-def _grown_hierarchy(n: int, distances: Floats | Callable[[int, Integers], Floats]) -> Floats:
-    """Single linkage from a condensed matrix, or a function from a point to some others."""
-    outside, gaps, row, log = (
-        np.arange(1, n),
-        np.full(n, np.inf),
-        np.empty(n),
-        MergeLog.with_room(n - 1),
-    )
-    while (done := int(log.made[0])) < n - 1:
-        announce("Joining rows", done, n - 1)
-        if callable(distances):
-            others = outside[: n - 1 - done]
-            row[others] = distances(log.targets[done - 1] if done else 0, others)
-            grow_tree(frozen(row), False, outside, gaps, log, 1)
-        else:
-            grow_tree(frozen(distances), True, outside, gaps, log, 1 + _DISTANCES_PER_CALL // n)
-    return _hierarchy(log, "single")
 
 
 def cut(children: Integers, n: int, k: int) -> Integers:

@@ -26,10 +26,15 @@ from covey.kernels.membership import find_means
 from covey.kernels.sketch import Centres, Frame, move_centres
 from covey.runtime.blocks import Blocks, LocalBlocks
 from covey.runtime.gate import Floats, Integers, Points, as_points, frozen
+from covey.runtime.memory import check_memory
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads
 
 Log = Callable[[str], object]
+
+# A fit holds labels, bounds and a sketch for the rows, and beside each block's sums for the
+# centres, about this many copies of them.
+_ROW_BYTES, _VALUE_BYTES, _CENTRE_COPIES = 40, 4, 5
 
 
 class KMeansFit(NamedTuple):
@@ -139,6 +144,7 @@ def lloyd(
     """Move `centres` to their rows' means until they settle. They are kept rounded to `dtype`."""
     means, rounded = np.empty_like(centres.exact), np.empty(len(frame.origin), dtype)
     changed, totals = _assign(blocks, centres, fresh=True)
+    iteration = -1
     for iteration in range(max_iter):
         announce("Fitting k-means", iteration)
         if log:
@@ -165,7 +171,13 @@ def lloyd(
 def _local_blocks(
     points: Points, k: int, weights: Floats | None, heaviest: float, frame: Frame
 ) -> Blocks[Block]:
-    spans = block_spans(points, k)
+    spans, (n, d) = block_spans(points, k), points.shape
+    check_memory(
+        n * (_ROW_BYTES + _VALUE_BYTES * row_width(points))
+        + 8 * k * d * (_CENTRE_COPIES + len(spans)),
+        f"k-means on {n:,} rows of {d:,} columns, with {k:,} clusters,",
+        "Fit fewer clusters or a sample of the rows, or pass a Dask array.",
+    )
     # Without weights, the blocks share one array of ones, which stays in the cache.
     whole, shares = block_weights(
         spans[0].stop if weights is None else len(weights), weights, heaviest

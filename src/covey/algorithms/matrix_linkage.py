@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
-from covey.errors import CoveyError
 from covey.kernels import distance_rows
 from covey.kernels.agglomeration import CENTROID, MEDIAN, Chain, MergeLog, Offers
 from covey.kernels.distance_rows import NO_ROW, DistanceRows, Source
 from covey.kernels.instructions import DOUBLE_LANES
 from covey.kernels.slabs import slabs_of, whole_slabs
 from covey.runtime.gate import Floats, frozen
-from covey.runtime.memory import available_memory
+from covey.runtime.memory import check_memory
 from covey.runtime.progress import announce
 
 # Lone points keep their rows for this many turns, which is longer than most chains.
@@ -24,22 +23,20 @@ _VALUES_PER_CALL, _SEARCH_COLUMNS = 1 << 25, 16
 # The lone points are listed and laid out afresh when this share of the list is still alone.
 _RELIST_SHARE = 0.9
 
-# Asking the system what is free takes longer than linking this few points, which need 8 MB.
-_ALWAYS_FITS = 1000
-
 _NO_DISTANCES = frozen(np.empty(0))
 
 
 def require_memory(n: int, *, matrices: int) -> None:
     """Refuse at once if this many condensed matrices over `n` points would not fit."""
-    needed = matrices * 4 * n * n
-    if n > _ALWAYS_FITS and needed > (available := available_memory()):
-        raise CoveyError(
-            f"Linking {n:,} rows this way needs up to {needed / 1e9:,.2f} GB for their distances, "
-            f"and {available / 1e9:,.2f} GB of memory is available. Use a sample of at most "
-            f"{math.isqrt(int(available) // (4 * matrices)):,} rows, or link the rows themselves "
-            "by ward, single, centroid or median linkage, which store no distances."
+
+    def advice(available: float) -> str:
+        return (
+            f"Use a sample of at most {math.isqrt(int(available) // (4 * matrices)):,} rows, or "
+            "link the rows themselves by ward, single, centroid or median linkage, which store no "
+            "distances."
         )
+
+    check_memory(matrices * 4 * n * n, f"Linking {n:,} rows this way", advice)
 
 
 def merge_condensed(distances: Floats, n: int, method: int) -> MergeLog:

@@ -7,20 +7,29 @@ import numpy as np
 
 from covey.algorithms.dense_regions import NOISE, UNLABELLED
 from covey.algorithms.neighbours import Nearest
+from covey.algorithms.prim import grown_chain
 from covey.algorithms.spanning_tree import SpanningTree, sorted_tree
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads
 
-# A slab of this many distances takes 16 MB, and repays a slow call to the measuring function.
-_SLAB_VALUES = 1 << 21
+# A slab of this many distances takes 8 MB, and repays a slow call to the measuring function.
+_SLAB_VALUES = 1 << 20
+
+# Up to this many rows, a spanning tree keeps the 70 MB of distances that it would measure twice.
+_MOST_HELD = 3000
 
 
 class MatrixNeighbours:
-    """`measure(rows, data)` gives distances to all of `data`. With none, rows are distances."""
+    """`measure(rows, data)` gives distances to all of `data`. With none, rows are distances.
 
-    def __init__(self, data: Any, measure: Callable[[Any, Any], Floats] | None = None) -> None:
-        self._data, self._measure = data, measure
+    It is called from several threads at once if it is `shared`, which a user's function cannot be.
+    """
+
+    def __init__(
+        self, data: Any, measure: Callable[[Any, Any], Floats] | None = None, *, shared: bool = True
+    ) -> None:
+        self._data, self._measure, self._is_shared = data, measure, shared
         self._size: int = data.shape[0 if measure else 1]
 
     def nearest(self, listed: int, rank: int, queries: Any = None) -> Nearest:
@@ -65,24 +74,23 @@ class MatrixNeighbours:
         return np.where(least == UNLABELLED, NOISE, least)
 
     def spanning_tree(self, min_samples: int, alpha: float) -> SpanningTree:
-        """Prim's algorithm, which needs one row of distances at a time."""
-        n, cores = self._size, self.nearest(0, min_samples).ranked
-        edges, lengths = np.empty((n - 1, 2), np.int32), np.empty(n - 1)
-        outside, best, sources = np.ones(n, bool), np.full(n, np.inf), np.zeros(n, np.int32)
-        row = 0
-        for edge in range(n - 1):
-            announce("Joining rows", edge, n - 1)
-            outside[row], best[row] = False, np.inf
-            reach = np.maximum(self._own_distances(np.array([row]))[0] / alpha, cores)
-            np.maximum(reach, cores[row], out=reach)
-            closer = (reach < best) & outside
-            np.copyto(best, reach, where=closer)
-            sources[closer] = row
-            row = int(best.argmin())
-            if not outside[row]:  # all that are left are infinitely far
-                row = int(outside.argmax())
-            edges[edge], lengths[edge] = (sources[row], row), best[row]
-        return sorted_tree(edges, lengths, cores)
+        """As a chain with the same parts at every length, from one row of distances at a time."""
+        n = self._size
+        if self._measure and n <= _MOST_HELD:
+            held = np.concatenate(self._map(lambda distances: distances, None))
+            return MatrixNeighbours(held).spanning_tree(min_samples, alpha)
+        cores = self.nearest(0, min_samples).ranked
+
+        def reach(row: int, others: Integers) -> Floats:
+            if self._measure is None:
+                distances = self._data[row].take(others)
+            else:
+                distances = self._measure(self._data[row : row + 1], self._data[others])[0]
+            return np.maximum(np.maximum(distances / alpha, cores.take(others)), cores[row])
+
+        chain = grown_chain(n, reach)
+        edges = np.stack([chain.sources, chain.targets], axis=1, dtype=np.int32)
+        return sorted_tree(edges, chain.costs, cores)
 
     def _slabs(self, rows: Integers) -> Iterator[Integers]:
         step = max(1, _SLAB_VALUES // self._size)
@@ -98,9 +106,14 @@ class MatrixNeighbours:
     def _map(self, step: Callable[[Floats], Any], queries: Any) -> list[Any]:
         source = self._data if queries is None else queries
         slabs = list(self._slabs(np.arange(source.shape[0])))
-        if self._measure is None:
-            return map_threads(lambda rows: step(source[rows[0] : rows[-1] + 1]), slabs)
-        # A user's function need not be safe to call from several threads.
-        if queries is None:
-            return [step(self._own_distances(rows)) for rows in slabs]
-        return [step(self._measure(queries[rows], self._data)) for rows in slabs]
+
+        def on_slab(rows: Integers) -> Any:
+            announce("Measuring distances", rows[0], source.shape[0])
+            if self._measure is None:
+                return step(source[rows[0] : rows[-1] + 1])
+            is_own = queries is None
+            return step(
+                self._own_distances(rows) if is_own else self._measure(queries[rows], self._data)
+            )
+
+        return map_threads(on_slab, slabs) if self._is_shared else list(map(on_slab, slabs))

@@ -17,7 +17,9 @@ from covey.kernels.moments import Moments
 from covey.kernels.tiles import whole_panels
 from covey.runtime.blocks import Blocks, LocalBlocks
 from covey.runtime.gate import Floats, Integers
+from covey.runtime.memory import check_memory
 from covey.runtime.progress import announce
+from covey.runtime.threads import split
 
 # Added to the count of a component that has less than half a row, so that none divides by zero.
 _LEAST_COUNT = 10 * np.finfo(np.float64).eps
@@ -29,6 +31,12 @@ _MOST_PASSES = 4
 
 # The variance of equal values when there is no ridge. Its inverse is still a float32.
 _SPIKE_VARIANCE = 1e-30
+
+# Beside each block's moments, an iteration holds about this many stacks of covariances.
+_COVARIANCE_COPIES = 7
+
+# A call to the kernel that factorises does about this many multiply-adds, for a prompt Ctrl-C.
+_FACTORISING_WORK = 1 << 27
 
 
 class Spread(NamedTuple):
@@ -57,7 +65,12 @@ class MixtureFit(NamedTuple):
 
 def local_blocks(X: Floats, k: int, full: bool = True) -> Blocks[MixtureBlock]:
     """The rows of `X`, uncopied, in blocks that suit `k` components and their covariances."""
-    spans = mixture_spans(X, k, full)
+    spans, d = mixture_spans(X, k, full), X.shape[1]
+    check_memory(
+        8 * k * d * (d if full else 1) * (len(spans) + _COVARIANCE_COPIES),
+        f"A mixture of {k:,} Gaussians in {d:,} columns",
+        'Use fewer components or columns. covariance_type="diag" needs least.',
+    )
     return LocalBlocks([MixtureBlock(X[span], span.start) for span in spans])
 
 
@@ -116,7 +129,9 @@ def mixture_with(weights: Floats, means: Floats, scatters: Floats, spread: Sprea
     if not spread.full:
         return Mixture(weights, means, scatters, 1 / np.sqrt(scatters))
     factors, d = np.zeros(scatters.shape), means.shape[1]
-    factorise(scatters, np.zeros((d, whole_panels(d))), factors)
+    work = np.zeros((d, whole_panels(d)))
+    for pivots in split(len(scatters) * d, 1 + _FACTORISING_WORK // d**2):
+        factorise(scatters, work, factors, pivots.start, pivots.stop)
     return Mixture(weights, means, scatters, factors)
 
 

@@ -4,12 +4,16 @@ import numpy as np
 
 from covey.algorithms.tree import SortedRows, search_leaves
 from covey.kernels.nearest import find_nearest
+from covey.kernels.ranked import find_ranked
 from covey.kernels.search import Search, find_homes
 from covey.kernels.tree import LEAF, Tree
 from covey.runtime.gate import Floats, Integers
 
 # Long lists are held for this many leaves at a time.
 _LEAVES_HELD = 32
+
+# Past this rank, a search of its own for that one distance costs less than longer sorted lists.
+_MOST_SORTED = 48
 
 
 def nearest_in_tree(
@@ -26,18 +30,24 @@ def nearest_in_tree(
     if queries is not targets:
         find_homes(queries.tree, targets.tree, homes)
 
+    is_apart = rank > max(_MOST_SORTED, listed)
+    kept = listed if is_apart else max(rank, listed)
+
     def step(ours: Tree, tree: Tree, search: Search, first: int, stop: int) -> None:
-        held = stop - first if rank <= listed else _LEAVES_HELD
+        held = stop - first if kept == listed else _LEAVES_HELD
         for start in range(first, stop, held):
             end = min(start + held, stop)
             span = slice(start * LEAF, end * LEAF)
             near, who = distances[span], neighbours[span]
-            if rank > listed:
-                near, who = np.empty((len(near), rank)), np.zeros((len(near), rank), np.int32)
+            if kept > listed:
+                near, who = np.empty((len(near), kept)), np.zeros((len(near), kept), np.int32)
             find_nearest(ours, tree, search, start, end, homes, targets.order, near, who)
-            ranked[span] = near[:, rank - 1]
-            if rank > listed:
+            ranked[span] = near[:, min(rank, kept) - 1]
+            if kept > listed:
                 distances[span], neighbours[span] = near[:, :listed], who[:, :listed]
+        if is_apart:
+            room = np.empty((LEAF, 2 * rank + LEAF)), np.empty(LEAF, np.int64)
+            find_ranked(ours, tree, search, first, stop, homes, int(rank), *room, ranked)
 
     search_leaves("Finding neighbours", step, queries, targets)
     return distances, neighbours, ranked

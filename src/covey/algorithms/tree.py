@@ -18,6 +18,7 @@ from covey.kernels.tiles import EUCLIDEAN, tiles_of
 from covey.kernels.tree import LEAF, Tree, bound_tiles, key_splits, round_rows, sort_rows
 from covey.kernels.vectors import aligned_empty
 from covey.runtime.gate import SMALLEST_SCALE, Floats, Integers, frozen
+from covey.runtime.memory import check_memory
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads, split
 
@@ -40,6 +41,9 @@ _POLLED_ROWS = 64
 # prompt, and has enough leaves to be worth a thread.
 _MOST_WORK = 1 << 33
 _FEWEST_LEAVES, _AMPLE_PIECES = 64, 32
+
+# The tree holds the rows in several layouts, and a search lists some neighbours for each.
+_ROW_BYTES, _VALUE_BYTES = 150, 24
 
 _NO_WEIGHTS = frozen(np.empty(0))
 
@@ -72,6 +76,11 @@ def build_tree(points: Floats, norm: int, searched: SortedRows | None = None) ->
     """Sort float64 points into a tree. Queries are given the tree that is to be `searched`."""
     points = frozen(points)
     n, d = points.shape
+    check_memory(
+        n * (_ROW_BYTES + _VALUE_BYTES * d),
+        f"Finding neighbours among {n:,} rows of {d:,} columns",
+        "Use a sample of the rows, or fewer columns, such as principal components.",
+    )
     frame = _tree_frame(points) if searched is None else searched.frame
     rounded = np.empty((n, d), np.float32)
     map_threads(

@@ -58,10 +58,24 @@ def points_to_apply(estimator: Any, X: Any, fitted: str, *, sparse: bool = True)
     if not hasattr(estimator, fitted):
         name = type(estimator).__name__
         raise NotFittedError(f"This {name} instance is not fitted yet. Call 'fit' first.")
+    if (values := _plain_frame(estimator, X)) is not None:
+        return admit(values, columns=X.columns)
     unnamed = not hasattr(estimator, "feature_names_in_")
     if unnamed and _is_plain(X) and X.shape[1] == getattr(estimator, "n_features_in_", None):
         return admit(X)
     return _converted(estimator, X, sparse=sparse, reset=False)
+
+
+def _plain_frame(estimator: Any, X: Any) -> Floats | None:
+    """The values of a data frame of plain numbers that has just the fitted columns."""
+    names = getattr(estimator, "feature_names_in_", None)
+    if (
+        names is None
+        or not hasattr(X, "to_numpy")
+        or list(getattr(X, "columns", ())) != list(names)
+    ):
+        return None
+    return values if _is_plain(values := X.to_numpy()) else None
 
 
 def _converted(estimator: Any, X: Any, *, sparse: bool, reset: bool) -> Points:

@@ -55,9 +55,7 @@ def drawn_start(
         return mixture_of_shares(blocks, lambda rows: shares[rows].T, X[:k], spread)
 
     if method == "k-means++":
-        from sklearn.cluster import kmeans_plusplus
-
-        means = kmeans_plusplus(X, k, random_state=random_state)[0].astype(np.float64)
+        means = kmeans(X, k, random_state, max_iter=0).centres.astype(np.float64)
     else:
         means = X[random_state.choice(n, k, replace=False)].astype(np.float64)
     scatters = np.zeros(stack_shape(spread.shape, k, d))

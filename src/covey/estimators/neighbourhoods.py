@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from covey.algorithms.geometry import Geometry, geometry_of
 from covey.algorithms.graph_neighbours import GraphNeighbours
@@ -21,6 +22,9 @@ SEARCH_RULES = {
     "algorithm": one_of("auto", "ball_tree", "kd_tree", "brute"),
     "leaf_size": whole(1),
 }
+
+# scikit-learn hands these to SciPy as they are, after checks that take longer than a row does.
+_SCIPY_METRICS = ("braycurtis", "canberra", "correlation", "hamming", "minkowski")
 
 
 def fast_geometry(points: Points, metric: Any, params: dict[str, Any]) -> Geometry | None:
@@ -40,7 +44,10 @@ def neighbours_of(
         return MatrixNeighbours(points)
     if fast and (geometry := fast_geometry(points, metric, params)):
         return TreeNeighbours(np.asarray(points), geometry)
-    return MatrixNeighbours(as_matrix(points).copy(), partial(measure, metric, params))
+    shared = isinstance(metric, str) and metric in _SCIPY_METRICS
+    return MatrixNeighbours(
+        as_matrix(points).copy(), partial(measure, metric, params), shared=shared
+    )
 
 
 def measure(metric: Any, params: dict[str, Any], rows: Any, data: Any) -> Floats:
@@ -59,7 +66,14 @@ def measure(metric: Any, params: dict[str, Any], rows: Any, data: Any) -> Floats
         # Sparse rows have Minkowski's metrics only under their own names.
         metric = getattr(geometry_of(metric, params.pop("p", 2)), "name", metric)
     with blaming_the_input():
-        distances = pairwise_distances(rows, data, metric=metric, **params)
+        if (
+            isinstance(data, np.ndarray)
+            and isinstance(rows, np.ndarray)
+            and metric in _SCIPY_METRICS
+        ):
+            distances = cdist(rows, data, metric, **params)
+        else:
+            distances = pairwise_distances(rows, data, metric=metric, **params)
     if np.isnan(distances).any():
         raise CoveyError(
             f"The metric {metric!r} gives NaN for some pair of rows, as many do for a constant or "

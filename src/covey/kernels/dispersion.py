@@ -2,6 +2,7 @@
 
 from numba import uintp
 
+from covey.kernels.rows import add_row, exact_distance
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.jit import kernel
 
@@ -10,11 +11,12 @@ from covey.runtime.jit import kernel
 def measure_offsets(
     X: Floats, labels: Integers, anchors: Floats, sums: Floats, squares: Floats
 ) -> None:
-    """Add each row's offset from its cluster's anchor to `sums`, and write its squared length."""
+    """Add each row's offset from its cluster's anchor to `sums`, or if there is room in `squares`,
+    write its squared length there.
+    """
     for i in range(len(X)):
-        label, square = uintp(labels[i]), 0.0
-        for c in range(X.shape[1]):
-            offset = X[i, c] - anchors[label, c]
-            sums[label, c] += offset
-            square += offset * offset
-        squares[i] = square
+        label = uintp(labels[i])
+        if len(squares):
+            squares[i] = exact_distance(X, i, anchors, squares, label)
+        else:
+            add_row(X, i, 1.0, anchors[label], sums, label)

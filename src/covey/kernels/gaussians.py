@@ -60,9 +60,11 @@ def share_rows(rows: Floats, gaussians: Gaussians, columns: Floats, posterior: F
     keep_loops()
     (n, d), (means, factors, peaks) = rows.shape, gaussians
     for first in range(0, n, CHUNK):
-        for i in range(CHUNK):
+        # A cache line at a time, since wide chunks do not stay in the nearest cache.
+        for line in range(0, CHUNK, HEIGHT):
             for c in range(d):
-                columns[c, i] = rows[uintp(min(first + i, n - 1)), c]
+                for i in range(line, line + HEIGHT):
+                    columns[c, uintp(i)] = rows[uintp(min(first + i, n - 1)), c]
         for j in range(len(means)):
             factor, squares = factors[j % len(factors)], posterior[j, first:]
             if factor.shape[1] == 1:
@@ -128,30 +130,30 @@ def _normalise(peaks: Floats, posterior: Floats, start: int, stop: int) -> None:
 
 
 @kernel
-def factorise(covariances: Floats, work: Floats, factors: Floats) -> None:
+def factorise(covariances: Floats, work: Floats, factors: Floats, first: int, stop: int) -> None:
     """Write the upper triangles of the inverse Cholesky factors, by Gaussian elimination.
 
     A covariance that is singular in float64 has its diagonal raised just enough. `work` has a
-    matrix's rows, zeroed and padded to whole vectors.
+    matrix's rows, zeroed and padded to whole vectors. The matrices' pivots are numbered in
+    turn, and those from `first` to `stop` are taken.
     """
     keep_loops()
     d = covariances.shape[1]
-    for j in range(len(covariances)):
-        for r in range(d):
-            for c in range(d):
-                work[r, c] = covariances[j, r, c]
+    for step in range(first, stop):
+        j, p = step // d, step % d
+        if p == 0:
+            for r in range(d):
+                for c in range(d):
+                    work[r, c] = covariances[j, r, c]
         # Eliminated columns are no longer needed, so the inverse grows in their place.
-        for p in range(d):
-            pivot = max(work[p, p], _LEAST_PIVOT * covariances[j, p, p])
-            covariances[j, p, p] += pivot - work[p, p]
-            work[p, p] = 1
-            for r in range(uintp(p + 1), uintp(d)):
-                multiple = vector_like(work, -work[p, r] / pivot)
-                work[r, p] = 0
-                for c in range(0, d, DOUBLE_LANES):
-                    store(
-                        work, (r, c), multiply_add(multiple, load(work, (p, c)), load(work, (r, c)))
-                    )
-            scale = 1 / math.sqrt(pivot)
-            for c in range(p + 1):
-                factors[j, c, p] = work[p, c] * scale
+        pivot = max(work[p, p], _LEAST_PIVOT * covariances[j, p, p])
+        covariances[j, p, p] += pivot - work[p, p]
+        work[p, p] = 1
+        for r in range(uintp(p + 1), uintp(d)):
+            multiple = vector_like(work, -work[p, r] / pivot)
+            work[r, p] = 0
+            for c in range(0, d, DOUBLE_LANES):
+                store(work, (r, c), multiply_add(multiple, load(work, (p, c)), load(work, (r, c))))
+        scale = 1 / math.sqrt(pivot)
+        for c in range(p + 1):
+            factors[j, c, p] = work[p, c] * scale

@@ -1,11 +1,14 @@
 """Every Euclidean distance between some rows and some tiled points, in float64."""
 
+import math
+
 from numba import uintp
 
 from covey.kernels.instructions import HEIGHT
+from covey.kernels.rows import exact_distance
 from covey.kernels.tiles import squared_distances
 from covey.kernels.vectors import square_root, store
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Integers
 from covey.runtime.jit import kernel
 
 
@@ -19,3 +22,14 @@ def fill_distances(points: Floats, tiles: Floats, work: Floats, distances: Float
             for r in range(min(HEIGHT, len(distances) - i)):
                 for lane in range(min(tiles.shape[2], distances.shape[1] - j)):
                     distances[uintp(i + r), uintp(j + lane)] = work[r * tiles.shape[2] + lane]
+
+
+@kernel
+def find_nearest_centres(points: Floats, centres: Floats, labels: Integers) -> None:
+    """Write each dense row's nearest centre, the first of equals, by measuring every one."""
+    for i in range(len(points)):
+        least = math.inf
+        for j in range(len(centres)):
+            square = exact_distance(points, i, centres, centres[0], j)
+            if square < least:
+                least, labels[i] = square, j

@@ -55,13 +55,19 @@ class Bounds(NamedTuple):
 
 @kernel
 def prune_rows(
-    rows: Rows, state: Membership, bounds: Bounds, centres: Centres, frame: Frame
+    rows: Rows,
+    state: Membership,
+    bounds: Bounds,
+    first: int,
+    stop: int,
+    centres: Centres,
+    frame: Frame,
 ) -> int:
-    """Bring labels and totals up to date with the centres. Return how many rows changed cluster."""
+    """Bring some chunks' labels and totals up to date. Return how many rows changed cluster."""
     keep_loops()
     chunks, groups, chunk_rows = bounds.lower.shape
     changed = 0
-    for chunk in range(chunks):
+    for chunk in range(first, stop):
         start = chunk * chunk_rows
         size = rows.exact.shape[0] - start if chunk == chunks - 1 else chunk_rows
         _loosen(state, bounds, centres, chunk, start, size)

@@ -2,10 +2,15 @@
 
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from covey.errors import CoveyError
+
+# Less than the interpreter and its libraries take, so not worth asking the system about.
+_ALWAYS_FITS = 50_000_000
 
 
 class _Controller(NamedTuple):
@@ -34,6 +39,15 @@ _CONTROLLERS = {
 def available_memory(root: Path = Path("/")) -> float:
     """The bytes left under the tightest limit, or infinity where the system does not tell."""
     return max(0, min([_left_in_machine(root), *_left_in_groups(root)]))
+
+
+def check_memory(needed: float, job: str, advice: str | Callable[[float], str]) -> None:
+    """Refuse a `job` that would need more bytes than are free. `advice` may depend on those."""
+    if needed > _ALWAYS_FITS and needed > (available := available_memory()):
+        raise CoveyError(
+            f"{job} needs about {needed / 1e9:,.2f} GB of memory, and {available / 1e9:,.2f} GB "
+            f"is free. {advice(available) if callable(advice) else advice}"
+        )
 
 
 def _left_in_machine(root: Path) -> float:

@@ -17,10 +17,29 @@ class Progress(NamedTuple):
 Listener = Callable[[Progress], None]
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_is_unwanted: ContextVar[Callable[[], object] | None] = ContextVar("unwanted", default=None)
+
+
+class _Abandoned(BaseException):
+    """Ends a thread's share of some work whose caller has stopped."""
+
+
+def heed() -> None:
+    """Stop here if this thread works for another that has failed or been interrupted."""
+    if (is_unwanted := _is_unwanted.get()) and is_unwanted():
+        raise _Abandoned
+
+
+def helping(work: Callable[[], None], is_unwanted: Callable[[], object]) -> None:
+    """Do `work` for another thread, in a copy of its context, and with no listener."""
+    _listener.set(None)
+    _is_unwanted.set(is_unwanted)
+    work()
 
 
 def announce(task: str, done: int = 0, total: int | None = None) -> None:
     """Tell the listener, if there is one, where the work stands."""
+    heed()
     if listener := _listener.get():
         listener(Progress(task, done, total))
 

@@ -8,13 +8,14 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import pairwise
 from numbers import Integral
 from typing import Any, TypeVar
 
 from covey.errors import CoveyError
+from covey.runtime.progress import heed, helping
 
 Piece = TypeVar("Piece")
 Outcome = TypeVar("Outcome")
@@ -78,20 +79,27 @@ def map_threads(step: Callable[..., Outcome], pieces: Sequence[Piece], *args: An
                     index = waiting.pop()
                 except IndexError:
                     return
+                heed()
                 outcomes[index] = step(pieces[index], *args)
         finally:
-            # After an error or Ctrl-C, the other threads stop at the end of their piece.
+            # After an error or Ctrl-C, no thread starts another piece.
             waiting.clear()
 
-    helpers = [_pool().submit(work) for _ in range(min(thread_count(), len(pieces)) - 1)]
+    is_over = False
+    helpers = [
+        _pool().submit(copy_context().run, helping, work, lambda: is_over)
+        for _ in range(min(thread_count(), len(pieces)) - 1)
+    ]
     try:
         work()
-    finally:
         # The caller works too and never waits for a thread to start, so nested maps cannot hang.
-        started = [helper for helper in helpers if not helper.cancel()]
-        wait(started)
-    for helper in started:
-        helper.result()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    except BaseException:
+        is_over = True
+        wait([helper for helper in helpers if not helper.cancel()])
+        raise
     return outcomes
 
 

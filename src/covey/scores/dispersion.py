@@ -33,7 +33,7 @@ def dispersion_of(X: Floats, labels: Integers) -> Dispersion:
     members = np.empty(len(sizes), np.intp)
     members[labels] = np.arange(len(X))
     means, sums = X[members].astype(np.float64), np.zeros((len(sizes), X.shape[1]))
-    measure_offsets(X, labels, means, sums, squares)
+    measure_offsets(X, labels, means, sums, squares[:0])
     means += sums / sizes[:, None]
     measure_offsets(X, labels, means, sums, squares)
     return Dispersion(sizes, means, squares)

@@ -9,6 +9,7 @@ from covey.kernels.instructions import HEIGHT
 from covey.kernels.silhouette import SUM_DISTANCES, Segments
 from covey.kernels.tiles import tile_width, tiles_of
 from covey.runtime.gate import Floats, Integers, as_points, frozen, largest_magnitude
+from covey.runtime.memory import check_memory
 from covey.runtime.progress import announce
 from covey.runtime.threads import map_threads
 from covey.scores.dispersion import dispersion_of, distances_to_means
@@ -101,6 +102,8 @@ def _segments(X: Floats, labels: Integers, sizes: Integers) -> tuple[Segments, I
     length = min(_SEGMENT_ROWS, max(1, _SEGMENT_VALUES // (X.shape[1] * unit)) * unit)
     room = -(-sizes // unit) * unit
     ends = np.cumsum(room)
+    needed = int(ends[-1]) * (2 * X.shape[1] * X.itemsize + 8 * (_WAVE + 6))
+    check_memory(needed, f"The silhouette of {len(X):,} rows", "Give a sample_size.")
 
     places = np.empty(len(labels), np.intp)
     padding_before = np.repeat(ends - room - (np.cumsum(sizes) - sizes), sizes)
