@@ -27,7 +27,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "python -m benchmarks", description="Time covey and its peers."
     )
-    everything = ["startup", "breadth", *SUITES]
+    everything = ["startup", "breadth", "interrupts", *SUITES]
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(everything)}; default all")
     parser.add_argument("--match", default="", help="only cases whose name contains this")
     parser.add_argument("--peers", nargs="*", help="only these peers")
@@ -40,6 +40,9 @@ def main() -> int:
     for suite in options.suites or everything:
         if suite == "startup":
             startup.report()
+            continue
+        if suite == "interrupts":
+            import_module("benchmarks.interrupts").report(options.match)
             continue
         if suite == "breadth":
             # The other suites' processes import this module, and must not load the peers.
