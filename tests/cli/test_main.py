@@ -160,3 +160,12 @@ def test_a_run_reads_standard_input_and_never_loads_scikit_learn(folder):
     assert code == 0
     assert not modules & {"sklearn", "pandas"}
     assert len((folder / "out" / "labelled.csv").read_text().splitlines()) == 41
+
+
+def test_a_terminal_gets_a_progress_bar(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with showing_progress(quiet=False):
+        announce("Labelling rows", 1, 4)
+    out, notes = capsys.readouterr()
+    assert (out, "Labelling rows" in notes, "25%" in notes) == ("", True, True)

@@ -117,3 +117,12 @@ def test_what_cannot_be_drawn_is_explained():
         covey.plot(cluster.DBSCAN(metric="precomputed").fit(1 - np.eye(4)), 1 - np.eye(4))
     with pytest.raises(NotFittedError):
         covey.plot(covey.KMeans(), MOONS)
+
+
+@pytest.mark.parametrize("steps", [[], [StandardScaler()]])
+def test_wide_rows_stay_columns(steps):
+    X = np.random.default_rng(0).normal(size=(80, 128))
+    X[:40, :30] += 1
+    pipeline = make_pipeline(*steps, covey.KMeans(2, random_state=0)).fit(X)
+    plots = covey.plot(pipeline if steps else pipeline[-1], X)
+    assert on_the_map(plots.map("x5", "x6"))[1] == X[:, 5].tolist()

@@ -70,6 +70,8 @@ def test_the_answer_comes_first_and_every_figure_is_a_method(browser, result, tm
     with opened(browser, result, tmp_path) as page:
         assert f"{len(result.clusters)} {result.verdict} clusters" in page.inner_text("h1")
         assert page.locator("article h3 bdi").all_inner_texts() == [c.name for c in result.clusters]
+        churn = pl.read_csv(EXAMPLE).filter(result.labels == 0)["churned"].eq("yes").mean()
+        assert page.inner_text("#cluster-0 .outcome").startswith(f"churned: yes {churn:.0%}")
         assert "holds sample rows" in page.inner_text("footer")
         figures = page.eval_on_selector_all("figure", "figures => figures.map(one => one.id)")
         assert figures == [

@@ -19,7 +19,7 @@ from covey.estimators.autocluster import AutoCluster
 from covey.estimators.fitted import Fitted
 from covey.report.key import Key, key_of
 from covey.runtime.gate import Floats
-from covey.table.source import Table, open_table
+from covey.table.source import ReadOptions, Table, open_table
 from covey.workflow.as_given import measured, plain_grouping
 from covey.workflow.evidence.curves import QUERIES, curve_of
 from covey.workflow.evidence.dendrogram import dendrogram_of
@@ -65,7 +65,9 @@ def plot(estimator: Any, X: Any) -> Plots:
     if not isinstance(estimator, AutoCluster):
         fitted = Fitted.of(estimator, X)
         is_table = isinstance(estimator, Pipeline) and len(getattr(X, "shape", ())) == 2
-        return _EstimatorPlots(fitted, open_table(X) if is_table and not issparse(X) else None)
+        reading = ReadOptions(embeddings=False)
+        source = open_table(X, reading) if is_table and not issparse(X) else None
+        return _EstimatorPlots(fitted, source)
     check_is_fitted(estimator)
     result = cluster(X, **estimator.get_params(deep=False))
     if not np.array_equal(result.labels, estimator.labels_):

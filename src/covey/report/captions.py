@@ -187,10 +187,10 @@ def scores(trials: Sequence[Trial]) -> Caption:
 
 def elbow(noun: str, trials: Sequence[Trial]) -> Caption:
     best = best_of_each_k(trials, "unexplained")
+    # Past a k that is missing, a bend could lie anywhere in the stretch.
+    best = [trial for place, trial in enumerate(best) if trial.k == best[0].k + place]
     bend = first_elbow(np.array([t.k for t in best]), np.array([t.unexplained for t in best]))
-    # After a stretch of k that was not tried, the bend could be anywhere in that stretch.
-    is_sharp = bend and bend - 1 in {trial.k for trial in best}
-    finding = f"The curve bends sharply at {bend}." if is_sharp else "The curve has no sharp bend."
+    finding = f"The curve bends sharply at {bend}." if bend else "The curve has no sharp bend."
     for trial in trials:
         if trial.chosen and trial.unexplained is not None:
             left = percent(trial.unexplained)

@@ -75,7 +75,11 @@ def _page(summary: Summary, entries: int, letters: int) -> str:
         ],
         map=panels.map_data(rows, key),
         runners_up=[
-            (runner_up, wording.departure(departure, key.noun), command(summary, runner_up))
+            (
+                runner_up,
+                wording.departure(runner_up, departure, key.noun),
+                command(summary, runner_up),
+            )
             for runner_up, departure in zip(runners_up, rows.departures, strict=True)
         ],
         evidence=list(panels.evidence_panels(summary, key)),

@@ -73,12 +73,11 @@ def cross_table(summary: Summary, comparison: Comparison) -> Shaded:
 
 def _fitting(profiles: Sequence[Profile], room: int) -> tuple[list[Line], int]:
     """The lines of as many profiles as there is room for, and how many are left."""
-    lines: list[Line] = []
-    for done, profile in enumerate(profiles):
-        if len(lines) >= room:
-            return lines, len(profiles) - done
-        lines += list(profile_lines(profile))[: room - len(lines)]
-    return lines, 0
+    each = [list(profile_lines(profile)) for profile in profiles[:room]]
+    # A category gives up its lesser levels before another column loses its place.
+    fitting = (n for n in range(_MOST_LEVELS, 1, -1) if sum(len(own[:n]) for own in each) <= room)
+    levels = next(fitting, 1)
+    return [line for own in each for line in own[:levels]], len(profiles) - len(each)
 
 
 def profile_lines(profile: Profile) -> Iterator[Line]:

@@ -5,6 +5,7 @@ from covey.report.shaded import profile_lines
 from covey.workflow.describe.phrasing import counted, listed, percent, shortened
 from covey.workflow.propose.names import ALGORITHMS
 from covey.workflow.summary import Summary
+from covey.workflow.summary.choice import RunnerUp
 from covey.workflow.summary.clusters import Comparison, Profile, Rule, Spread
 from covey.workflow.summary.evidence import Departure
 from covey.workflow.summary.verdict import CAME_BACK
@@ -37,6 +38,8 @@ def origin(summary: Summary) -> str:
     """Where the labels came from, and which columns they were judged on."""
     used, all_ = sum(c.used for c in summary.columns), counted(len(summary.columns), "column")
     columns = all_ if used == len(summary.columns) else f"{used:,} of {all_}"
+    if len(summary.columns) == 1:
+        columns = f'"{shortened(summary.columns[0].name, 40)}"'
     if summary.choice is None:
         return f"The labels were given, and are judged on {columns}."
     verb = "Cut" if noun_of(summary) == "slice" else "Found"
@@ -103,7 +106,7 @@ def rule_fit(rule: Rule) -> str:
     return f"Covers {recall} of these rows, and {precision} of the rows it picks belong here."
 
 
-def departure(found: Departure, noun: str) -> str:
+def departure(runner_up: RunnerUp, found: Departure, noun: str) -> str:
     """What a runner-up does to the chosen clusters."""
     splits, joins = list(map(str, found.splits)), [" + ".join(map(str, ids)) for ids in found.joins]
     parts = []
@@ -115,7 +118,8 @@ def departure(found: Departure, noun: str) -> str:
             parts.append(f"{verb} {counted(count, noun)}")
         elif count:
             parts.append(f"{verb} {noun}{'s' * (count > 1)} {listed(items)}")
-    return ("; ".join(parts) or "moves the borders").capitalize() + "."
+    slight = "sets a few rows apart" if runner_up.relation == "finer" else "moves the borders"
+    return ("; ".join(parts) or slight).capitalize() + "."
 
 
 def closeness(ari: float) -> str:

@@ -93,3 +93,15 @@ def test_given_names_stand_and_no_other_repeats_them(described):
 def test_clusters_that_nothing_tells_apart_are_named_by_their_ids(described):
     description = described({"a": [1, 2, 3, 5] * 2}, TWO, ids=(4, 9))
     assert names(description) == ["No marked trait (4)", "No marked trait (9)"]
+
+
+def test_a_question_that_may_not_apply_is_never_told_as_yes_or_no(described):
+    frame = {
+        "backup": ["Yes", "No", "No", "No internet"] * 30,
+        "internet": ["DSL", "Fibre", "DSL", "None at all"] * 30,
+    }
+    description = described(frame, [0, 0, 0, 1] * 30)
+    assert [c.rule.conditions[0].column for c in description.clusters] == ["internet"] * 2
+    assert set(description.drivers.leading) == {"backup", "internet"}
+    frame = {"backup": ["Yes", "No", "No internet"] * 30}
+    assert names(described(frame, [0, 0, 1] * 30))[0].startswith("With internet")

@@ -104,7 +104,7 @@ def test_a_wide_table_profiles_its_best_columns(described):
     labels = np.arange(60) % 2
     X = np.random.default_rng(0).normal(size=(60, 130))
     X[:, 129] += 9 * labels
-    description = described(X, labels)
+    description = described({f"x{i}": column for i, column in enumerate(X.T)}, labels)
     assert (len(description.profiles), description.unprofiled) == (100, 30)
     assert description.drivers.leading == ("x129",)
 

@@ -46,21 +46,18 @@ def drivers_of(
     idle = tuple(name for name in ranked if influences[name] < _IDLE and name not in telling)
     if not leading:
         return Drivers((), (), "No column by itself accounts for much of the division.")
-    text = f"The rows are divided mainly by {_named(leading)}."
-    if idle:
-        text += f" {_named(idle)} {'plays' if len(idle) == 1 else 'play'} little or no part."
-    return Drivers(leading, idle, text)
+    rest = f", and hardly at all by {_named(idle)}" if idle else ""
+    return Drivers(leading, idle, f"The rows are divided mainly by {_named(leading)}{rest}.")
 
 
 def _overlap(portrait: Portrait) -> float:
-    """Cramér's V squared over a number's ranges, which sees what means do not, as in rings."""
+    """Cramér's V squared over levels or ranges, which sees what means do not, as in rings."""
     counts = portrait.variable.counts
-    if portrait.variable.levels or not counts.any():
-        return 0.0
-    totals = counts.sum(axis=0)
-    ranges = min(_RANGES, len(portrait.variable.codes) // (5 * len(counts)) + 1)
-    places = ((totals.cumsum() - totals / 2) * ranges / totals.sum()).astype(np.intp)
-    table = counts @ (places[:, None] == np.arange(ranges))
+    table, totals = counts, counts.sum(axis=0)
+    if counts.any() and not portrait.variable.levels:
+        ranges = min(_RANGES, len(portrait.variable.codes) // (5 * len(counts)) + 1)
+        places = ((totals.cumsum() - totals / 2) * ranges / totals.sum()).astype(np.intp)
+        table = counts @ (places[:, None] == np.arange(ranges))
     table = table[table.any(axis=1)][:, table.any(axis=0)]
     if min(table.shape) < 2:
         return 0.0

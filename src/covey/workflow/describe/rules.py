@@ -15,6 +15,7 @@ from covey.workflow.describe.rule_text import rule_text
 from covey.workflow.describe.sql import conditions_sql
 from covey.workflow.describe.thresholds import round_threshold
 from covey.workflow.describe.variables import POOLED, Sample
+from covey.workflow.describe.vocabulary import answer_of
 from covey.workflow.grouping import Grouping
 from covey.workflow.summary.clusters import Condition, Rule, ValueKind
 
@@ -41,6 +42,7 @@ def rules_of(
     withheld: Collection[int],
 ) -> list[Rule]:
     """A rule for each cluster. Those that are `withheld` get one with no conditions."""
+    portraits = sorted(portraits, key=_may_not_apply)
     columns = [TypedColumn(p.variable, p.parsing, grouping.table) for p in portraits]
     terms, sample = {p.variable.name: p.term for p in portraits}, columns[0].variable.sample
     search = RuleSearch([column.variable for column in columns], sample)
@@ -64,6 +66,12 @@ def rules_of(
             rule = replace(rule, text=_NO_FIT + closest * bool(conditions), fits=False)
         rules.append(rule)
     return rules
+
+
+def _may_not_apply(portrait: Portrait) -> bool:
+    """Whether a column is yes, no or something else. It loses ties: "is yes or no" says little."""
+    answers = {answer_of(portrait.term, level) for level in portrait.variable.levels[:POOLED]}
+    return len(answers) == 3
 
 
 def _conditions(

@@ -10,6 +10,7 @@ from covey.table.spellings import category_key
 from covey.workflow.describe.phrasing import percent, told_apart, value_text
 from covey.workflow.describe.portraits import Portrait
 from covey.workflow.describe.vocabulary import Phrase, answer_of, extent, level_phrase
+from covey.workflow.prepare.options import LONGITUDE
 from covey.workflow.summary.clusters import Spread, Trait
 
 # At this strength a row of the cluster is above another 3 times in 5, or a level's share is 20
@@ -66,6 +67,9 @@ def _number_mark(portrait: Portrait, cluster: int) -> Mark | None:
     detail = _spread_detail(portrait, spread)
     for adjective, inner, outer in (("mid", own, others), ("extreme", others, own)):
         if strength := _flanked(inner, outer):
+            if (adjective, term.role) == ("extreme", LONGITUDE):
+                # Longitudes go round, and have no extremes.
+                return None
             words = "mid-range age" if (adjective, term.words) == ("mid", "age") else ""
             phrase = Phrase("", words) if words else Phrase(adjective, term.words)
             apart = _ROUNDABOUT * portrait.distances(own, portrait.shares)
@@ -121,7 +125,8 @@ def _level_mark(portrait: Portrait, cluster: int) -> Mark | None:
     first, second, *_, last = np.argsort(-gaps, kind="stable").tolist()
     options = [(gaps[first], [first], False)]
     if len(term.levels) > 2:
-        if gaps[second] >= NOTABLE / 2:
+        answers = {answer_of(term, portrait.level(bin) or "") for bin in (first, second)}
+        if gaps[second] >= NOTABLE / 2 and answers != {True, False}:
             options.append(((gaps[first] + gaps[second]) * _NEARLY_ALL, [first, second], False))
         if own[last] <= 1 - _NEARLY_ALL:
             options.append((-gaps[last] * _ROUNDABOUT, [last], True))
@@ -134,7 +139,9 @@ def _level_mark(portrait: Portrait, cluster: int) -> Mark | None:
     named = term.levels[category_key(levels[0])]
     if negated:
         answer = answer_of(term, levels[0])
-        if answer is False or words.startswith(("no ", "No ", "not ")):
+        if words.startswith(("no ", "No ")):
+            words = f"with {words[3:]}"
+        elif answer is False or words.startswith("not "):
             words = f"{term.words} not {named}"
         else:
             words = f"{'no' if answer else 'not'} {words}"
