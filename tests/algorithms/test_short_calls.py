@@ -28,7 +28,9 @@ def test_the_length_of_a_call_changes_nothing(monkeypatch, limit, model, fitted)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize(("n", "d", "k"), [(1, 3, 40), (1003, 301, 5), (1003, 301, 30)])
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(1, 3, 40), (1003, 3, 9), (1003, 301, 5), (1003, 301, 30)]
+)
 def test_rows_are_measured_against_centres_by_every_route(n, d, k, dtype):
     X, centres = rows(n, d, dtype), np.tile(rows(k, d) + 1, (2, 1))
     np.testing.assert_allclose(centre_distances(X, centres), cdist(X, centres), rtol=1e-6)

@@ -1,5 +1,7 @@
 """Rows against fixed centres: the nearest one, the inertia, and every distance."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from covey.algorithms.assignment import Assignment
@@ -10,7 +12,7 @@ from covey.algorithms.sketching import (
     rows_in,
     sketched,
 )
-from covey.kernels.instructions import HEIGHT
+from covey.kernels.instructions import DOUBLE_LANES, HEIGHT
 from covey.kernels.pairwise import fill_distances, find_nearest_centres
 from covey.kernels.sketch import own_distances
 from covey.kernels.tiles import tiles_of, whole_panels
@@ -20,12 +22,14 @@ from covey.runtime.threads import map_threads, split
 
 NO_DISTANCES = np.empty(0)
 
-# Sketching a row costs as much as measuring it against this many centres, once it has this many
-# columns to fill vectors. Sketching the centres costs as much as measuring this many rows.
-_FEW_CENTRES, _WIDE, _FEW_ROWS = 12, 32, 8
+# Sketching pays from this many centres, and one more for every few columns, up to a limit.
+_FEW_CENTRES, _COLUMNS_PER_CENTRE, _MANY_CENTRES = 20, 4, 48
 
 # Rows are widened this many values at a time, which stay in the cache.
 _RUN_VALUES = 1 << 16
+
+# The nearest centres are picked for this many rows at a time.
+_CHUNK = 5 * HEIGHT
 
 
 def _assign(
@@ -53,13 +57,30 @@ def nearest_centre(X: Points, centres: Floats) -> Integers:
     """The number of each row's nearest centre. Of centres equally near, the first wins."""
     points, k = as_points(X), len(centres)
     n, d = points.shape
-    if isinstance(points, SparseRows) or not (n <= _FEW_ROWS or (k <= _FEW_CENTRES and d >= _WIDE)):
+    is_direct = n < HEIGHT or k <= min(_FEW_CENTRES + d // _COLUMNS_PER_CENTRE, _MANY_CENTRES)
+    if isinstance(points, SparseRows) or not is_direct:
         return np.concatenate(_assign(points, centres, None)[0])
-    labels, exact = np.zeros(n, np.int32), frozen(np.asarray(centres, np.float64))
-    map_threads(
-        lambda span: find_nearest_centres(points[span], exact, labels[span]), block_spans(points, k)
-    )
+    labels, exact = np.empty(n, np.int32), frozen(np.asarray(centres, np.float64))
+    tiles = frozen(tiles_of(exact) if n >= HEIGHT else np.empty((0, d, DOUBLE_LANES)))
+
+    def label(span: slice) -> None:
+        work = np.empty(HEIGHT * DOUBLE_LANES), np.empty((len(tiles) * DOUBLE_LANES + 1, _CHUNK))
+        for run, rows in _runs(points[span]):
+            find_nearest_centres(rows, tiles, exact, *work, labels[span][run])
+
+    map_threads(label, block_spans(points, k))
     return labels
+
+
+def _runs(block: Floats) -> Iterator[tuple[slice, Floats]]:
+    """Spans of rows, in float64 and padded to whole panels."""
+    n, d = block.shape
+    for run in split(n, max(HEIGHT, _RUN_VALUES // d), HEIGHT):
+        rows = block[run]
+        if rows.dtype != np.float64 or len(rows) % HEIGHT:
+            rows = np.empty((whole_panels(size := len(rows)), d))
+            rows[:size], rows[size:] = block[run], 0
+        yield run, frozen(rows)
 
 
 def inertia_around(X: Points, centres: Floats, weights: Floats) -> float:
@@ -93,13 +114,9 @@ def centre_distances(X: Points, centres: Floats) -> Floats:
         tiles = tiles_of(exact)
 
         def fill(span: slice) -> None:
-            block, work = points[span], np.empty(HEIGHT * tiles.shape[2])
-            for run in split(len(block), max(HEIGHT, _RUN_VALUES // d), HEIGHT):
-                rows = block[run]
-                if rows.dtype != np.float64 or len(rows) % HEIGHT:
-                    rows = np.zeros((whole_panels(len(rows)), d))
-                    rows[: run.stop - run.start] = block[run]
-                fill_distances(frozen(rows), tiles, work, distances[span][run])
+            work = np.empty(HEIGHT * tiles.shape[2])
+            for run, rows in _runs(points[span]):
+                fill_distances(rows, tiles, work, distances[span][run])
 
     map_threads(fill, block_spans(points, len(centres)))
     return distances

@@ -57,6 +57,7 @@ def dense_regions(
         totals,
         seen,
         listed,
+        wanted=wanted,
     )
     is_core = totals >= enough
 

@@ -49,5 +49,5 @@ def nearest_in_tree(
             room = np.empty((LEAF, 2 * rank + LEAF)), np.empty(LEAF, np.int64)
             find_ranked(ours, tree, search, first, stop, homes, int(rank), *room, ranked)
 
-    search_leaves("Finding neighbours", step, queries, targets)
+    search_leaves("Finding neighbours", step, queries, targets, wanted=rank)
     return distances, neighbours, ranked

@@ -42,6 +42,9 @@ _POLLED_ROWS = 64
 _MOST_WORK = 1 << 33
 _FEWEST_LEAVES, _AMPLE_PIECES = 64, 32
 
+# Finding one neighbour takes as long as this many of those, which are done in vectors.
+_NEIGHBOUR_WORK = 1 << 10
+
 # The tree holds the rows in several layouts, and a search lists some neighbours for each.
 _ROW_BYTES, _VALUE_BYTES = 150, 24
 
@@ -175,10 +178,19 @@ def _boxes(tiles: Floats) -> tuple[Floats, Floats, Integers]:
 
 
 def search_leaves(
-    task: str, step: Callable[..., object], queries: SortedRows, targets: SortedRows, *args: Any
+    task: str,
+    step: Callable[..., object],
+    queries: SortedRows,
+    targets: SortedRows,
+    *args: Any,
+    wanted: float = 1,
 ) -> None:
-    """Call the kernel `step(queries, targets, search, first, stop, *args)` on all leaves."""
-    by_work = max(1, _MOST_WORK // (LEAF * targets.tree.exact.size))
+    """Call the kernel `step(queries, targets, search, first, stop, *args)` on all leaves.
+
+    It looks for `wanted` neighbours of each row.
+    """
+    row_work = targets.tree.exact.size + _NEIGHBOUR_WORK * int(min(wanted, targets.tree.size))
+    by_work = max(1, _MOST_WORK // (LEAF * row_work))
     wide = targets.tree.exact.shape[1] * targets.leaves > _FEWEST_LEAVES * _AMPLE_PIECES
     fewest = 1 if wide else _FEWEST_LEAVES
     pieces = split(queries.leaves, min(by_work, max(fewest, queries.leaves // _AMPLE_PIECES)))

@@ -24,6 +24,9 @@ _WAVE = 16
 # A segment with fewer multiply-adds than this is not worth handing to a thread.
 _THREAD_WORK = 1 << 20
 
+# One with more than this, a few tenths of a second, would keep Ctrl-C waiting.
+_MOST_WORK = 1 << 31
+
 
 def silhouettes(X: Floats, labels: Integers, geometry: Geometry = PLAIN) -> Floats:
     """Each row's silhouette, for labels from 0 that name two clusters or more.
@@ -99,7 +102,8 @@ def _rescaled(X: Floats) -> Floats:
 def _segments(X: Floats, labels: Integers, sizes: Integers) -> tuple[Segments, Integers]:
     """Sort and pad the rows. Also return where each row went."""
     unit = max(HEIGHT, tile_width(X.dtype))
-    length = min(_SEGMENT_ROWS, max(1, _SEGMENT_VALUES // (X.shape[1] * unit)) * unit)
+    fitting = min(_SEGMENT_VALUES // X.shape[1], _MOST_WORK // X.size)
+    length = min(_SEGMENT_ROWS, max(1, fitting // unit) * unit)
     room = -(-sizes // unit) * unit
     ends = np.cumsum(room)
     needed = int(ends[-1]) * (2 * X.shape[1] * X.itemsize + 8 * (_WAVE + 6))

@@ -23,7 +23,7 @@ from covey.kernels.validity import (
     grow_tree,
 )
 from covey.runtime.gate import Floats, Integers, frozen
-from covey.runtime.progress import announce
+from covey.runtime.progress import announce, heed
 from covey.runtime.threads import map_threads, split
 
 _FINISHES = {"euclidean": ROOT, "haversine": ARC}
@@ -47,7 +47,10 @@ def cluster_validities(
 
     Labels are from 0, and name two clusters or more, each of two rows or more.
     """
-    order = np.lexsort((*points.T[::-1], labels))
+    # A key at a time, since `lexsort` would keep Ctrl-C waiting.
+    order = np.arange(len(points))
+    for key in (*points.T[::-1], labels):
+        order = order[key[order].argsort(kind="stable")]
     clusters = np.split(points[order], np.cumsum(np.bincount(labels))[:-1])
     announce("Measuring density validity")
     interiors = map_threads(_interior, clusters, d, geometry)
@@ -83,6 +86,7 @@ def _spanning_tree(cloud: Cloud, cores: Floats) -> tuple[Integers, Floats]:
     growth = Growth(row.copy(), *np.full((3, len(row)), np.inf))
     newest = 0
     for span in _calls(cloud):
+        heed()
         newest = grow_tree(cloud, newest, span.stop - span.start, row, growth)
     return growth.parents[1:n].astype(np.intp), growth.edges[1:n]
 
