@@ -103,7 +103,8 @@ class Assignment:
                 if places[place] == NOISE:
                     return ("it is empty, or holds totals",)
                 batch = table.whole.take(places[place : place + 1])
-                if self._segmentation.assign_batch(batch).outlier_scores != self._scores[row]:
+                score = self._segmentation.assign_batch(batch).outlier_scores
+                if not _are_same(score, self._scores[[row]]):
                     break
                 return reasons_for(self._segmentation, batch)[0]
             place -= len(places)
@@ -120,8 +121,12 @@ class Assignment:
                 found = self._segmentation.assign(table)
             scores.append(table.per_row(found.outlier_scores, 1.0))
             yield table, found
-        if not np.array_equal(np.concatenate(scores), self._scores):
+        if not _are_same(np.concatenate(scores), self._scores):
             raise _changed()
+
+
+def _are_same(scores: Floats, kept: Floats) -> bool:
+    return np.array_equal(scores.astype(kept.dtype), kept)
 
 
 def _changed() -> CoveyError:

@@ -43,6 +43,10 @@ _ROWS_PER_CLUSTER = 8
 _MOST_PAIRS = 4
 
 
+class TooAlikeError(CoveyError):
+    """The prepared rows have fewer different values than the clusters need."""
+
+
 class Proposed(Protocol):
     @property
     def algorithm(self) -> str: ...
@@ -80,7 +84,7 @@ class Search:
         wanted = self.asked or range(2, 3)
         if wanted[0] > distinct:
             way_out = f"Give a k of at most {distinct}" if self.asked else "Use other columns"
-            raise CoveyError(
+            raise TooAlikeError(
                 f"{wanted[0]} clusters need {wanted[0]} different rows, and the columns in use "
                 f"have only {distinct}. {way_out}."
             )

@@ -1,6 +1,7 @@
 """The stages in order: prepare, propose, choose, assign, verify, describe."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ from covey.workflow.propose import Candidate
 from covey.workflow.propose.density import min_samples_for
 from covey.workflow.propose.within import partition_within
 from covey.workflow.request import Request
+from covey.workflow.search import TooAlikeError
 from covey.workflow.succession import check_previous
 from covey.workflow.summary.changes import Change
 from covey.workflow.summary.verdict import Stability, Verdict
@@ -102,7 +104,14 @@ def find_clusters(
         return _within(search.eps, run, version)
 
     derived = len(prepared) > 1 and not request.preparing.weights
-    contest = open_contest(table, prepared, shuffled, search, derived=derived)
+    try:
+        contest = open_contest(table, prepared, shuffled, search, derived=derived)
+    except TooAlikeError:
+        if request.preparing.scale != "auto":
+            raise
+        # Caps make extreme values equal, and standard scores have none.
+        uncapped = replace(request, preparing=replace(request.preparing, scale="standard"))
+        return find_clusters(table, uncapped, version, sizes_of)
     standings = standings_of(contest)
 
     def tested(place: int, winner: Candidate) -> _Tested:

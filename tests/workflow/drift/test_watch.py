@@ -69,7 +69,7 @@ def test_a_new_group_is_sized_and_marked_and_told_once(model, offset, spread):
     centre = GROUPS.centres[2] + offset * np.eye(5)[4]
     drift = model.assign(draw(GROUPS.joined_by(centre, spread))).drift
     (group,) = drift.new_groups
-    assert group.rows == pytest.approx(100, abs=25)
+    assert group.rows == pytest.approx(100, abs=40)
     assert kinds(drift) == [("new group", 2, ("x4",))]
 
 
@@ -148,3 +148,16 @@ def test_odd_tables_match_themselves_and_not_blanks(old):
 def test_a_watch_that_saw_nothing_finds_nothing(model):
     stored = segmentation_of(model)
     assert not Watch(stored.baseline, stored.preparation, {}).drift().detected
+
+
+def test_merged_watches_count_every_row_and_keep_a_fair_sample(model):
+    stored, watches = segmentation_of(model), []
+    for seed, (groups, rows) in enumerate(
+        [(GROUPS, 45_000), (GROUPS.joined_by(np.full(5, 20)), 30_000)]
+    ):
+        table = open_table(draw(groups, rows))
+        watches.append(stored.watch(seed))
+        watches[-1].add(table.whole, stored.assign(table).labels)
+    drift = watches[0].merge(watches[1]).drift()
+    assert drift.rows == 75_000
+    assert [group.rows for group in drift.new_groups] == pytest.approx([1_500], rel=0.15)

@@ -13,9 +13,9 @@ from covey.workflow.drift.sample import Sample, words
 # 27%, and by one row in 200.
 _LEAST_RELATIVE, _LEAST_ABSOLUTE = 0.1, 0.005
 
-# A model fits its own rows best. Fresh ones fit no cluster more often: by up to a point, and by
-# some rows' worth for each cluster when it was fitted on few.
-_FRESH_UNFIT, _UNFIT_ROWS_PER_CLUSTER = 0.01, 2.0
+# A model fits its own rows best. Fresh ones fit no cluster more often: as a rule by a third of a
+# point, at most by one, and by some rows' worth for each cluster when it was fitted on few.
+_FRESH_UNFIT, _MOST_FRESH_UNFIT, _UNFIT_ROWS_PER_CLUSTER = 0.003, 0.01, 2.0
 
 # A level with a smaller share may have been kept for having had a lucky count.
 _MARGINAL_LEVEL = 0.05
@@ -60,7 +60,7 @@ def unfit_rows(sample: Sample) -> list[Finding]:
     if unfit_score(sample) <= chance.limit(chance.UNFIT, 1):
         return []
     before, now = (sizes[-1] / sizes.sum() for sizes in (sample.baseline.sizes, sample.sizes))
-    if not _matters(before, now):
+    if now < before + _MOST_FRESH_UNFIT or not _matters(before, now):
         return []
     rows = sample.labels < 0
     gaps = standing(sample.overall_scores[rows], sample.baseline.overall, 0)

@@ -13,6 +13,9 @@ from covey.table.spellings import category_key
 from covey.workflow.prepare.globe import Spot
 from covey.workflow.prepare.parsing import Parsing
 
+# A bend holds for this many spreads from the centre, which is beyond any cap.
+_LOGGED_SPREADS = 6.0
+
 
 @dataclass(frozen=True)
 class NumberEncoding:
@@ -51,21 +54,31 @@ class NumberEncoding:
         return low, high, self.centre, self.weight / self.spread
 
     def straightened(self, values: Numbers) -> Numbers:
-        """f(x) of a column with a bend. Past the cap beside the origin, it goes on in a line."""
+        """f(x) of a column with a bend. Past the cap beside the origin, it goes on in a line.
+
+        So it does well past the other cap, or the logarithm would make light of an absurd value.
+        """
         offsets = self.bend * np.subtract(values, self.origin, dtype=np.float64)
         least = self.bend * ((self.low if self.bend > 0 else self.high) - self.origin)  # type: ignore[operator]
         logs = np.log(np.maximum(offsets, least))
         if (past := offsets < least).any():
             with np.errstate(over="ignore"):
                 logs[past] += (offsets[past] - least) * np.exp(-self.bend * self.centre)
+        if (past := logs > self._last_log).any():
+            logs[past] = self._last_log + np.expm1((logs[past] - self._last_log).clip(max=700))
         return logs if self.bend > 0 else -logs
 
     def unstraightened(self, value: float) -> float:
         """The x of this f(x), without the rounding errors that would show beside 0."""
         if not self.bend:
             return value
-        offset = self.bend * math.exp(min(self.bend * value, 700))
+        excess = max(self.bend * value - self._last_log, 0)
+        offset = self.bend * math.exp(min(self.bend * value - excess + math.log1p(excess), 700))
         return 0.0 if abs(self.origin + offset) < 1e-9 * abs(offset) else self.origin + offset
+
+    @property
+    def _last_log(self) -> float:
+        return self.bend * self.centre + _LOGGED_SPREADS * self.spread
 
 
 @dataclass(frozen=True, kw_only=True)
