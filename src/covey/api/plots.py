@@ -20,6 +20,9 @@ from covey.workflow.summary.choice import Trial
 from covey.workflow.summary.evidence import Dendrogram, KDistances
 from covey.workflow.summary.verdict import Stability
 
+# The page sets figures side by side. Across a notebook's width, they would look flat.
+_LOWEST = 360
+
 
 class Plots:
     """Each method returns a `plotly.graph_objects.Figure`, or says why there is none.
@@ -163,4 +166,6 @@ def _drawn(figure: Figure) -> Any:
     # Imported here because a run that draws nothing in Python should not wait for it.
     from plotly import graph_objects
 
-    return graph_objects.Figure(figure).update_layout(template="none")
+    drawn = graph_objects.Figure(figure).update_layout(template="none")
+    is_table = drawn.data and drawn.data[0].type == "heatmap"
+    return drawn if is_table else drawn.update_layout(height=max(drawn.layout.height, _LOWEST))

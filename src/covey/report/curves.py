@@ -110,7 +110,7 @@ def silhouette_plot(key: Key, clusters: Sequence[Cluster], silhouette: Silhouett
         traces,
         xaxis=cluster_axis(f"Rows, by {key.noun}", [c.id for c in clusters], middles),
         yaxis=axis("Silhouette", tickformat=".2~f"),
-        shapes=[level_line(silhouette.mean, "")],
+        shapes=[level_line(silhouette.mean)],
     )
 
 

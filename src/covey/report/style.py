@@ -49,8 +49,8 @@ def cluster_axis(title: str, ids: Sequence[int], places: Sequence[float]) -> dic
     return axis(title, showgrid=False, tickangle=0, **named)
 
 
-def level_line(y: float, text: str) -> dict[str, Any]:
-    """A dotted line across the figure, with a few words above its right end."""
+def level_line(y: float, text: str = "") -> dict[str, Any]:
+    """A dotted line across the figure, with a few words above its left end."""
     return {
         "type": "line",
         "xref": "paper",
@@ -59,7 +59,7 @@ def level_line(y: float, text: str) -> dict[str, Any]:
         "y0": y,
         "y1": y,
         "line": {"color": INK, "width": 1, "dash": "dot"},
-        "label": {"text": text, "textposition": "end", "font": {"size": 11, "color": INK}},
+        "label": {"text": text, "textposition": "start", "font": {"size": 11, "color": INK}},
     }
 
 
