@@ -108,3 +108,21 @@ def test_a_table_too_big_for_memory_is_refused_with_the_estimate(monkeypatch):
         covey.CoveyError, match=r"needs about 0\.\d+ GB.* 0\.10 GB is free.*Parquet"
     ):
         covey.cluster(np.zeros((2_000_000, 1)))
+
+
+def test_embeddings_are_sampled_and_labelled_in_full(tmp_path):
+    rng = np.random.default_rng(0)
+    topics = np.sort(rng.integers(4, size=1200))
+    X = rng.normal(size=(4, 128))[topics] + 0.5 * rng.normal(size=(1200, 128))
+    np.save(path := tmp_path / "vectors.npy", (X / np.linalg.norm(X, axis=1)[:, None]).astype("f"))
+    result = covey.cluster(path)
+    assert (result.summary()["sampled_rows"], len(result.columns)) == (400, 1)
+    assert covey.metrics.adjusted_rand_score(topics, result.labels) > 0.95
+    assert_array_equal(pl.read_parquet(result.save(tmp_path)[0])["cluster"], result.labels)
+
+
+def test_a_small_file_that_unpacks_past_memory_is_refused_unread(tmp_path, monkeypatch):
+    pl.select(x=pl.repeat(0.5, 8_000_000)).write_parquet(path := tmp_path / "flat.parquet")
+    monkeypatch.setattr(limits, "available_memory", lambda: 1e7)
+    with pytest.raises(covey.CoveyError, match=r"Reading flat.parquet needs about 0\.06 GB"):
+        covey.check(path, labels="x")

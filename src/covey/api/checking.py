@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
-from covey import __version__
+from covey.api.job import held_result
 from covey.api.result import Result
 from covey.api.run import Names
-from covey.runtime.progress import announce
 from covey.runtime.threads import thread_limit
-from covey.table.source import ReadOptions, open_table
+from covey.table.source import ReadOptions
 from covey.workflow.check import check_labels
 from covey.workflow.prepare import PrepareOptions
 from covey.workflow.prepare.embedding import TextOptions
@@ -79,6 +79,4 @@ def check(
         text=TextOptions(text, text_model),
     )
     with thread_limit(n_jobs):
-        announce("Reading the table")
-        table = open_table(data, request.reading)
-        return Result(table, check_labels(table, request, __version__, labels))
+        return held_result(partial(check_labels, labels=labels), data, request)

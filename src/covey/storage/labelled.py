@@ -23,6 +23,9 @@ from covey.workflow.summary import NOISE, NOISE_NAME
 # The labelled file gives scores to this many places.
 SCORE_PLACES = 3
 
+# Zstandard's quickest level takes a third of the time of its usual one, and still beats Snappy.
+PARQUET_LEVEL = 1
+
 # A spreadsheet runs a cell that starts with one of these.
 _FORMULA_START = r"^[=+\-@\t\r]"
 
@@ -65,7 +68,7 @@ def write_labelled(
     elif isinstance(origin, Sheet):
         write_workbook(origin, added_columns(table, added), path, profiles)
     else:
-        typed_frame(table, added).write_parquet(path)
+        typed_frame(table, added).write_parquet(path, compression_level=PARQUET_LEVEL)
 
 
 def labelled_frame(table: Table, added: Mapping[str, Any], parsings: Iterable[Parsing] = ()) -> Any:

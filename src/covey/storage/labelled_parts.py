@@ -11,6 +11,7 @@ import polars as pl
 
 from covey.errors import CoveyError
 from covey.storage.labelled import (
+    PARQUET_LEVEL,
     added_columns,
     flattened,
     text_frame,
@@ -141,7 +142,9 @@ def sink(parts: Iterable[pl.DataFrame], shape: pl.DataFrame, file: IO[bytes], fo
 
     if form.kind in _BINARY:
         whole = pl.io.plugins.register_io_source(frames, schema=shape.schema)
-        return whole.sink_parquet(file) if form.kind == ".parquet" else whole.sink_ipc(file)
+        if form.kind == ".parquet":
+            return whole.sink_parquet(file, compression_level=PARQUET_LEVEL)
+        return whole.sink_ipc(file)
     for place, frame in enumerate(frames()):
         if form.kind in _LINES:
             binary = [column for column in frame if column.dtype == pl.Binary]

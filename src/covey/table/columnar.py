@@ -17,12 +17,16 @@ from covey.errors import CoveyError
 from covey.table.files import opened
 from covey.table.frames import from_polars, read_object
 from covey.table.grid import Grid
+from covey.table.limits import AS_FILE, bytes_of, check_memory
 
 _PARQUET, _ARROW, _ARROW_STREAM, _NUMPY = b"PAR1\x15", b"ARROW1\0", b"\xff" * 4, b"\x93NUMPY"
 
 # About 16 MB of numbers. A very wide table still gets enough rows to find its totals by.
 PART_CELLS = 1 << 21
 _FEWEST_ROWS = 64
+
+# The size of a row is judged by this many.
+_GLANCED_ROWS = 100
 
 # A second or two of work for a worker, and a file of about 100 MB when it is written.
 _PARTS_PER_SHARE = 8
@@ -42,7 +46,9 @@ def read_columnar(data: bytes, source: str) -> Grid:
             return read_object(np.load(io.BytesIO(data)), source)
         if data.startswith(_ARROW_STREAM):
             return from_polars(pl.read_ipc_stream(data))
-        return from_polars(pl.read_ipc(data) if data.startswith(_ARROW) else pl.read_parquet(data))
+        scan = _scan(data, data, source)
+        check_memory(scan.rows * scan.row_bytes, f"Reading {source}", AS_FILE)
+        return from_polars(scan.frame.collect())
 
 
 class Scan(NamedTuple):
@@ -51,6 +57,7 @@ class Scan(NamedTuple):
     frame: pl.LazyFrame
     rows: int
     width: int
+    row_bytes: float
     source: str
 
     def read(self, span: slice) -> pl.DataFrame:
@@ -67,7 +74,7 @@ def scanned(path: Path, source: str) -> Scan | None:
     """None for any other kind of file."""
     with opened(path) as file:
         start = file.read(len(_ARROW))
-    return _scan(path, start, source) if start.startswith((_PARQUET, _ARROW)) else None
+    return _scan(path.absolute(), start, source) if start.startswith((_PARQUET, _ARROW)) else None
 
 
 def shared_spans(path: Path, source: str) -> Sequence[slice | None]:
@@ -86,16 +93,18 @@ def columnar_parts(path: Path, source: str, rows: slice | None = None) -> Iterat
         elif start.startswith(_ARROW_STREAM):
             yield from _arrow_stream_parts(file)
         else:
-            for frame, is_last in _scan(path, start, source).parts(rows):
+            for frame, is_last in _scan(path.absolute(), start, source).parts(rows):
                 yield replace(from_polars(frame), is_last=is_last)
 
 
-def _scan(path: Path, start: bytes, source: str) -> Scan:
+def _scan(file: Path | bytes, start: bytes, source: str) -> Scan:
     with _reporting(source):
         scan = pl.scan_ipc if start.startswith(_ARROW) else pl.scan_parquet
-        frame = scan(path.absolute(), glob=False, hive_partitioning=False)
+        frame = scan(file, glob=False, hive_partitioning=False)
         rows = frame.select(pl.len()).collect().item()
-        return Scan(frame, rows, sum(map(_width, frame.head(1).collect())), source)
+        head = frame.head(_GLANCED_ROWS).collect()
+        row_bytes = sum(map(bytes_of, head)) / max(1, len(head))
+        return Scan(frame, rows, sum(map(_width, head[:1])), row_bytes, source)
 
 
 def _width(column: pl.Series) -> int:

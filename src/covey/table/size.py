@@ -5,7 +5,7 @@ from pathlib import Path
 from covey.runtime.memory import available_memory
 from covey.table.columnar import scanned
 from covey.table.files import Content, opened
-from covey.table.limits import AS_FILE, READING_FACTOR, bytes_of, check_memory
+from covey.table.limits import AS_FILE, READING_FACTOR, check_memory
 from covey.table.source import Table
 from covey.table.stream import Stream
 
@@ -14,8 +14,6 @@ HELD_BYTES = 400_000_000
 
 # What compression usually does to a table.
 _PACKING = 6
-
-_GLANCED_ROWS = 100
 
 # The stages keep orders, labels and scores for each row, and a reading of each cell.
 _BYTES_PER_ROW, _BYTES_PER_CELL = 150, 8
@@ -42,6 +40,4 @@ def _held_bytes(path: Path) -> float:
         packing = _PACKING if Content(file, path.name).is_packed else 1
     if (scan := scanned(path, path.name)) is None:
         return packing * path.stat().st_size
-    head = scan.read(slice(_GLANCED_ROWS))
-    row_bytes = sum(map(bytes_of, head)) / max(1, len(head))
-    return scan.rows * max(row_bytes, _BYTES_PER_ROW / 2)
+    return scan.rows * max(scan.row_bytes, _BYTES_PER_ROW / 2)
