@@ -32,9 +32,10 @@ def partition_inputs(features: Features, reality: Floats) -> Measures:
     standing = features.pool.standing
     quality = features.quality | _weighed_borders(features, reality)
     inputs = features.makeup | quality
-    for name, values in quality.items():
-        low, middle, high = np.quantile(values[:standing], [0.1, 0.5, 0.9])
-        inputs[f"{name}, against the pool"] = np.arcsinh((values - middle) / (high - low + 1e-3))
+    table = np.array(list(quality.values()))
+    low, middle, high = np.quantile(table[:, :standing], [0.1, 0.5, 0.9], axis=1, keepdims=True)
+    names = (f"{name}, against the pool" for name in quality)
+    inputs |= zip(names, np.arcsinh((table - middle) / (high - low + 1e-3)), strict=True)
     firsts, counts = features.borders.firsts[:-1], np.diff(features.borders.firsts)
     for name in _TELLING:
         values = features.of_borders[name].astype(float)
@@ -42,10 +43,6 @@ def partition_inputs(features: Features, reality: Floats) -> Measures:
         inputs[f"mean {name}"] = np.add.reduceat(values, firsts) / counts
         inputs[f"most {name}"] = np.maximum.reduceat(values, firsts)
     return inputs | _repeated(features.of_table, len(counts))
-
-
-def stacked(measures: Measures) -> Floats:
-    return np.column_stack(list(measures.values())).astype(np.float32)
 
 
 def _repeated(measures: Measures, count: int) -> Measures:
@@ -67,7 +64,7 @@ def _weighed_borders(features: Features, reality: Floats) -> Measures:
         np.maximum.at(found, hosts, values)
         return found
 
-    inside, covering = reality[inner], (ours + theirs)[inner] / pool.sizes[hosts]
+    inside, covering = reality.astype(float)[inner], (ours + theirs)[inner] / pool.sizes[hosts]
     hidden, halved = strongest(inside), strongest(inside * (covering > _WHOLE))
     joined = pool.total(strongest(inside * pairs[inner]).clip(0, own))
     surely_joined = pool.total(strongest(inside**3 * pairs[inner]).clip(0, own))
@@ -75,7 +72,7 @@ def _weighed_borders(features: Features, reality: Floats) -> Measures:
     together = pool.total(own)
     weakest = np.ones(len(own))
     for side in borders.larger, borders.smaller:
-        np.minimum.at(weakest, side, reality)
+        np.minimum.at(weakest, side, reality.astype(float))
     return {
         "weakest border": np.minimum.reduceat(reality, firsts),
         "mean border": np.add.reduceat(reality, firsts) / np.diff(borders.firsts),
