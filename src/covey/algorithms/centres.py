@@ -91,7 +91,7 @@ def inertia_around(X: Points, centres: Floats, weights: Floats) -> float:
 def centre_distances(X: Points, centres: Floats) -> Floats:
     """The Euclidean distance from each row to each centre, in the float type of `X`."""
     points = as_points(X)
-    n, d = points.shape
+    n = points.shape[0]
     check_memory(
         n * len(centres) * points.dtype.itemsize,
         f"Measuring {n:,} rows against {len(centres):,} centres",
