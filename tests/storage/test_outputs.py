@@ -70,3 +70,7 @@ def test_checking_a_folder_makes_nothing_and_refuses_a_path_through_a_file(tmp_p
     (tmp_path / "file").touch()
     with pytest.raises(covey.CoveyError, match="not a folder"):
         check_folder(tmp_path / "file" / "out", ["a"])
+
+
+def test_a_folder_whose_name_looks_like_a_pattern_can_be_written_twice(result, tmp_path):
+    assert result.save(tmp_path / "run [1]") == result.save(tmp_path / "run [1]")

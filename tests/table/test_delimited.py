@@ -279,3 +279,9 @@ def test_a_first_row_with_words_for_its_numbers_is_data(read):
 
 def test_a_short_middle_row_does_not_hide_the_separator(read):
     assert read("a b c\n1 2 3\n4 5\n6 7 8\n9 1 2\n").columns == ("a", "b", "c")
+
+
+@pytest.mark.parametrize("first", ["x^2", "x\u0680"])
+def test_a_first_cell_is_never_taken_for_the_mark_of_a_format(tmp_path, first):
+    (path := tmp_path / "terms.csv").write_text(f"term,size\n{first},1\nb,2\nc,4\n", "utf-8")
+    assert open_table(path).whole.cells.columns["term"].to_list() == [first, "b", "c"]

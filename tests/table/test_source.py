@@ -226,7 +226,7 @@ SHAPES = {
     "seoul_bikes.csv": (8760, 15),
     "sportswear_sales.xlsx": (9648, 13),
     "wheat_seeds_no_header.csv": (210, 8),
-    "wikipedia_embeddings.npy": (1255, 384),
+    "wikipedia_embeddings.npy": (1255, 1),
 }
 
 

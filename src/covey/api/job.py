@@ -9,6 +9,7 @@ from typing import Any
 from covey import __version__
 from covey.api.result import Result, output_names
 from covey.api.streamed import FOLDER_NAME, StreamedResult
+from covey.errors import CoveyError
 from covey.runtime.progress import announce
 from covey.runtime.workers import Workers
 from covey.storage.labelled import labelled_name
@@ -41,6 +42,10 @@ def clustered(
 ) -> Result:
     """Find the clusters of anything that `open_stream` takes."""
     may_stream = isinstance(data, str | PathLike) and not is_apart(request.reading.embeddings)
+    if workers and not may_stream:
+        raise CoveyError(
+            "Workers cannot read embeddings apart from their rows. Add them as a column."
+        )
     stream = open_stream(data, request.reading) if may_stream else None
     if stream is None or (workers is None and is_held(stream)):
         return held_result(find_clusters, data, request, out)

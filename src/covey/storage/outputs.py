@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.table.columnar import scanned
 from covey.table.files import PACKERS, Content
 
 Outcome = TypeVar("Outcome")
@@ -141,10 +142,8 @@ def _is_ours(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(_START_BYTES)
     try:
-        if start.startswith(b"PAR1"):
-            return bool(_LABELLED.search(" ".join(pl.read_parquet_schema(path)).encode()))
-        if start.startswith(b"ARROW1"):
-            return bool(_LABELLED.search(" ".join(pl.read_ipc_schema(path)).encode()))
+        if scan := scanned(path, path.name):
+            return bool(_LABELLED.search(" ".join(scan.frame.collect_schema()).encode()))
         if path.suffix.lower() in PACKERS:
             with path.open("rb") as file:
                 start = Content(file, path.name).read(_START_BYTES)
@@ -154,6 +153,6 @@ def _is_ours(path: Path) -> bool:
             for name in _MEMBERS.keys() & archive.namelist():
                 with archive.open(name) as member:
                     return bool(_MEMBERS[name].search(member.read(_START_BYTES)))
-    except (zipfile.BadZipFile, pl.exceptions.PolarsError, CoveyError):
+    except (zipfile.BadZipFile, CoveyError):
         pass
     return False

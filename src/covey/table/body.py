@@ -62,7 +62,9 @@ def read_piece(
     """
     floats = floats or {}
     return pl.read_csv(
-        text.body[span],
+        # Polars would take text that starts like "x^2" for a zlib stream, and unpack it.
+        b"-\n" + memoryview(text.body)[span],
+        skip_lines=1,
         has_header=False,
         schema={n: pl.Float64 if n in floats else pl.String for n in map(str, range(text.width))},
         null_values={name: blank for name, blank in floats.items() if blank} or None,
