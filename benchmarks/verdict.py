@@ -39,11 +39,12 @@ def kmeans_labels(table: Columns, k: int) -> np.ndarray:
 def draws(
     name: str, shapes: Sequence[tuple[int, int]], runs: int, seed: int
 ) -> Iterator[tuple[Columns, int]]:
-    """Tables of each shape in turn, with the true number of groups or else one from 2 to 8."""
+    """Tables of each shape in a random order, with the true number of groups or else one from 2 to 8."""
+    order = np.random.default_rng([seed, *name.encode()]).permutation(shapes).tolist()
     for run in range(runs):
         rng, (rows, width) = (
             np.random.default_rng([seed, run, *name.encode()]),
-            shapes[run % len(shapes)],
+            order[run % len(order)],
         )
         if name in GROUPLESS:
             yield GROUPLESS[name](rng, rows, width), int(rng.integers(2, 9))
@@ -71,7 +72,9 @@ def main() -> int:
     for part in options.parts:
         rows, widths = SHAPES[part]
         shapes = list(product(options.rows or rows, options.columns or widths))
-        print(f"\n{f'Groups seen in {options.runs} tables':30}", *(f"{t:>9}" for t in options.through))
+        print(
+            f"\n{f'Groups seen in {options.runs} tables':30}", *(f"{t:>9}" for t in options.through)
+        )
         rates = {}
         for name in GROUPLESS if part == "alarms" else GROUPED:
             if options.match in name:

@@ -7,8 +7,9 @@ import numpy as np
 
 from covey.runtime.gate import Floats
 from covey.workflow.summary.verdict import WELL_APART, Course
-from covey.workflow.verify.bridges import pass_across_line, pass_in_space
+from covey.workflow.verify.bridges import ridges_across_line
 from covey.workflow.verify.courses import along_categories, along_curve, along_line
+from covey.workflow.verify.paths import Path
 from covey.workflow.verify.specimen import Specimen
 from covey.workflow.verify.surroundings import Pair, surroundings
 from covey.workflow.verify.valley import Mask, choose_windows, count_windows
@@ -22,7 +23,7 @@ _PLACINGS: dict[Course, Callable[[Pair, Mask], Floats]] = {
 # Rows are halved this many times, and each half takes a turn at fitting. A score beyond these
 # bounds after any halving is not going to change sides.
 _HALVINGS = 3
-_HOPELESS, _CERTAIN = 0.5, 6.0
+HOPELESS, _CERTAIN = 0.5, 6.0
 
 # The halves' scores vary together, so their mean has this standard deviation, or less, where the
 # density is even. That is the hardest density without a valley.
@@ -30,10 +31,6 @@ SPREAD_OF_MEAN = 0.75
 
 # A valley above this share of the lower peak is a ripple, which enough rows would make significant.
 _SHALLOWEST = 0.75
-
-# A way around the valley that keeps this share of a peak's density is a ridge. Balls in space hold
-# fewer rows than discs across a line, so chance takes them lower.
-_RIDGE_ACROSS_LINE, _RIDGE_IN_SPACE = 0.7, 0.55
 
 # The density falls on leaving a cluster if the score on its side is this high, with no ridge.
 FALLING = 2.2
@@ -69,7 +66,7 @@ def courses_for(specimen: Specimen) -> list[Course]:
 
 
 def crossings(
-    labels: tuple[int, int], specimen: Specimen, centres: Floats, seed: int
+    labels: tuple[int, int], specimen: Specimen, centres: Floats, path: Path, seed: int
 ) -> list[Crossing]:
     """What each course shows between two clusters, up to the first that leaves no doubt."""
     random = np.random.default_rng([seed, *labels])
@@ -78,14 +75,14 @@ def crossings(
     found: list[Crossing] = []
     # Categories that cannot make a valley still show how the clusters differ.
     for course in courses_for(specimen) or ["categories"]:
-        ridges = pass_in_space(pair) >= _RIDGE_IN_SPACE if course == "curve" else np.zeros(2, bool)
-        if ridges.all():
+        # Distances from a curved border bunch up of themselves, so only a gap in the rows counts.
+        if course == "curve" and path.is_even:
             continue
         scores, valley, places = _cross_fitted(pair, _PLACINGS[course], random)
-        if (course == "line" and scores.min() > _HOPELESS) or (
-            course == "line" and scores.max() > FALLING
-        ):
-            ridges = pass_across_line(pair) >= _RIDGE_ACROSS_LINE
+        ridges = np.full(2, course == "line" and path.goes_around)
+        may_fall = scores.min() > HOPELESS or scores.max() > FALLING
+        if course == "line" and may_fall and not (path.goes_around or path.is_broken):
+            ridges = ridges_across_line(pair)
         first, second = ((scores > FALLING) & ~ridges).tolist()
         counts = histograms(pair.first, pair.second, places)
         last = Crossing(
@@ -112,7 +109,7 @@ def _cross_fitted(
                 scores[turn], seen = count_windows(places[~fitting], edges)
                 densities += seen
         means = scores[: turn + 1].mean(axis=0) / SPREAD_OF_MEAN
-        if not _HOPELESS < means.min() < _CERTAIN:
+        if not HOPELESS < means.min() < _CERTAIN:
             break
     lower = densities[::2].min()
     return means, float(densities[1] / lower) if densities[1] < lower else 1.0, places

@@ -140,7 +140,7 @@ def _disturbance(
         setting, outcome = f"With numbers scaled by {whats[0]}", _outcome(came_back[0], ids)
     else:
         setting = f"In {came_back.all(axis=1).sum()} of {len(matches)} runs"
-        outcome = "every cluster came back"
+        outcome = "all came back"
     overall = float(by_run.mean())
     return Disturbance(
         change,
@@ -154,8 +154,8 @@ def _disturbance(
 
 def _outcome(came_back: Integers, ids: Sequence[int]) -> str:
     if came_back.all() or not came_back.any():
-        return f"{'every' if came_back.any() else 'no'} cluster came back"
-    return f"{clusters_called(np.compress(~came_back, ids)).lower()} did not come back"
+        return f"{'all' if came_back.any() else 'none'} came back"
+    return f"{clusters_called(np.compress(~came_back, ids), 'number')} did not come back"
 
 
 def _text(resampled: Floats, ids: Sequence[int]) -> str:
@@ -164,17 +164,17 @@ def _text(resampled: Floats, ids: Sequence[int]) -> str:
     caveat = "That makes them repeatable, which is not the same as real."
     if not is_weak.any():
         often = f"all {runs}" if least == runs else f"at least {least} of {runs}"
-        return f"Every cluster came back in {often} resamples. {caveat}"
+        return f"Each of them came back in {often} resamples. {caveat}"
     most = int(returns[is_weak].max())
     often = f"at most {most} of {runs}" if most else f"none of {runs}"
     if is_weak.all():
         return (
-            f"The clusters shift with the sample: each came back in {often} resamples. "
+            f"They shift with the sample: each came back in {often} resamples. "
             "Other borders would serve as well."
         )
     is_one, rest = int(is_weak.sum()) == 1, "other is" if (~is_weak).sum() == 1 else "rest are"
     return (
-        f"{clusters_called(np.compress(is_weak, ids))} shift{'s' * is_one} with the "
+        f"{clusters_called(np.compress(is_weak, ids), 'Number')} shift{'s' * is_one} with the "
         f"sample, and came back in {often} resamples. The {rest} repeatable, which is not the "
         "same as real."
     )

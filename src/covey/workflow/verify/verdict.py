@@ -13,8 +13,9 @@ from covey.workflow.grouping import Grouping
 from covey.workflow.prepare.embedding import VectorPreparation
 from covey.workflow.summary import NOISE
 from covey.workflow.summary.verdict import WELL_APART, Gap, Kind, Verdict
-from covey.workflow.verify.crossings import Crossing, courses_for, crossings
+from covey.workflow.verify.crossings import HOPELESS, Crossing, courses_for, crossings
 from covey.workflow.verify.neighbours import neighbouring_pairs
+from covey.workflow.verify.paths import densest_paths
 from covey.workflow.verify.specimen import specimen_of
 from covey.workflow.verify.vector_crossings import vector_crossings
 from covey.workflow.verify.wording import gap_text, verdict_text
@@ -30,9 +31,6 @@ SIGNIFICANCE = 0.05
 
 # Below this many rows, even groups five standard deviations apart are often missed.
 _ROWS_TO_TELL = 100
-
-# With no pair real, two sides are pooled and tested if some pair has this score.
-_PROMISING = 0.5
 
 
 @serial_products()
@@ -60,8 +58,9 @@ def _measure_of(grouping: Grouping) -> tuple[_Measure, int]:
 
     def measure(owners: Integers, pairs: Sequence[Labels]) -> list[list[Crossing]]:
         grouped = specimen._replace(labels=np.append(owners, NOISE)[specimen.labels])
-        centres = grouped.centres(int(owners.max()) + 1)
-        return [crossings(pair, grouped, centres, grouping.seed) for pair in pairs]
+        count = int(owners.max()) + 1
+        centres, paths = grouped.centres(count), densest_paths(grouped, pairs, count)
+        return [crossings(pair, grouped, centres, paths[pair], grouping.seed) for pair in pairs]
 
     return measure, len(courses_for(specimen))
 
@@ -76,9 +75,10 @@ def _gaps(grouping: Grouping, measure: _Measure, tests: int) -> tuple[Gap, ...]:
 
     # Cutting real groups into pieces leaves each pair too few rows, so the pieces are put together.
     scores = {pair: max((c.score for c in seen), default=-np.inf) for pair, seen in found.items()}
-    if k > 2 and chances.min() > SIGNIFICANCE and max(scores.values()) > _PROMISING:
+    if k > 2 and chances.min() > SIGNIFICANCE and max(scores.values()) > HOPELESS:
         sides, pair = _two_sides(scores, k)
-        crossing = _best(measure(sides, [(0, 1)])[0])
+        # A curved border could wind through whatever gaps chance left between the pieces.
+        crossing = _best([one for one in measure(sides, [(0, 1)])[0] if one.course != "curve"])
         if (chance := 2 * _chance(crossing, tests)) <= SIGNIFICANCE:
             best[pair], p_values[pair], pooled = crossing, chance, pair
 
@@ -87,8 +87,8 @@ def _gaps(grouping: Grouping, measure: _Measure, tests: int) -> tuple[Gap, ...]:
 
 
 def _best(seen: Sequence[Crossing], *, joined: bool = False) -> Crossing | None:
-    """The strongest evidence. Two clusters that are `joined` have a ridge between them."""
-    best = max(seen, key=lambda c: (c.may_be_real, c.score), default=None)
+    """The strongest evidence, or else the first. Two clusters that are `joined` have a ridge between them."""
+    best = max(seen, key=lambda c: (c.may_be_real, max(c.score, HOPELESS)), default=None)
     return best._replace(has_ridge=True) if best and joined else best
 
 

@@ -12,6 +12,7 @@ from covey.table.cells import Batch
 from covey.workflow.describe.phrasing import cell_texts, counted, percent
 from covey.workflow.grouping import Grouping
 from covey.workflow.sampling import stratified
+from covey.workflow.separation import unexplained
 from covey.workflow.summary import NOISE
 from covey.workflow.verify.columns import Columns, column_means, number_coordinates
 from covey.workflow.verify.specimen import uncapped
@@ -25,8 +26,9 @@ _GIANT, _MOSTLY_NOISE = 0.85, 0.5
 # With fewer rows to a column, chance differences between rows rival real ones.
 _ROWS_PER_COLUMN = 3
 
-# A column dominates with this share of the variance between clusters.
-_DOMINANT = 0.9
+# A column dominates with this share of the variance between clusters, unless so much of its own
+# lies within them. Rings have one middle, and would otherwise be bands of whichever column.
+_DOMINANT, _BLURRED = 0.9, 0.6
 
 # A cluster is one value, or blanks, if this share of its rows have it and as many others do not.
 _NEARLY_ALL = 0.95
@@ -180,7 +182,8 @@ def _of_dominance(sample: _Sample) -> list[str]:
     columns, preparation = sample.columns, sample.grouping.preparation
     shares = columns.separation(sample.filled, sample.labels)
     column = int(shares.argmax())
-    if len(shares) < 2 or shares[column] < _DOMINANT:
+    own = sample.filled[:, columns.owners == column]
+    if len(shares) < 2 or shares[column] < _DOMINANT or unexplained(own, sample.labels) > _BLURRED:
         return []
     if preparation.scale == "none":
         cause = 'Unscaled, the largest numbers count most. Set scale to "auto" to even them out.'

@@ -21,10 +21,10 @@ def listed(items: Sequence[object]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
-def clusters_called(ids: Iterable[int]) -> str:
+def clusters_called(ids: Iterable[int], noun: str = "Cluster") -> str:
     """The subject of a sentence about these clusters."""
     ordered = sorted(ids)
-    return f"Cluster{'s' * (len(ordered) > 1)} {listed(ordered)}"
+    return f"{noun}{'s' * (len(ordered) > 1)} {listed(ordered)}"
 
 
 def gap_text(crossing: Crossing | None, *, real: bool = False, pooled: bool = False) -> str:
@@ -48,16 +48,16 @@ def verdict_text(
     kind: Kind, gaps: Sequence[Gap], grouping: Grouping, *, too_few: bool, can_test: bool
 ) -> str:
     if kind == "distinct":
-        which = "them" if len(gaps) == 1 else f"each of the {len(gaps)} neighbouring pairs"
+        which = "them" if len(gaps) == 1 else "any two neighbours"
         return (
-            f"The {grouping.k} clusters are real and well apart. Between {which}, the rows thin "
-            f"out to under {WELL_APART:.0%} of the lower peak, by more than chance would explain."
+            f"The {grouping.k} clusters are real and well apart. Few rows lie between {which}, far "
+            "fewer than chance would explain."
         )
     if kind == "overlapping":
         return _overlapping(gaps)
     if grouping.k < 2:
         return "There is only one cluster, so there is no border to test."
-    use = "Treat the clusters as slices: a way to divide the rows, not natural groups."
+    use = "These are slices: a way to divide the rows, not natural groups."
     if not can_test:
         return (
             "With no numbers and fewer than three categories, groups cannot be told from the "
@@ -68,19 +68,19 @@ def verdict_text(
             f"With {grouping.table.rows} rows, there are too few to tell whether the clusters are "
             f"real: only very clear groups would show. {use}"
         )
-    return f"No valley was found between any two clusters: the rows shade into each other. {use}"
+    return f"The rows shade into each other, with no clear gap between any two parts. {use}"
 
 
 def _overlapping(gaps: Sequence[Gap]) -> str:
     if len(gaps) == 1:
         return (
-            "The 2 clusters are real, but they overlap. Between them the rows thin out only to "
-            f"{gaps[0].valley:.0%} of the lower peak, so those near the border could be in either."
+            "The 2 clusters are real, but they overlap. The rows thin out between them by more than "
+            "chance would explain, yet those near the border could be in either."
         )
     real = [gap for gap in gaps if gap.real]
     sentences = [
-        f"There are real groups here: a valley parts {len(real)} of the {len(gaps)} pairs of "
-        "neighbouring clusters."
+        f"There are real groups here: the rows thin out between {len(real)} of the {len(gaps)} "
+        "pairs of neighbouring clusters."
     ]
     for opening, chosen in (
         ("Well apart", [gap for gap in real if gap.apart]),
