@@ -111,7 +111,7 @@ WRONG = [None, True, -1, 0, 2**70, 1e308, 1e-320, "", "x", [], [[]], [0, 0], {}]
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
-def test_wrong_values_with_right_checksums_give_a_result_or_a_refusal(fixture, tmp_path, runs=40):
+def test_wrong_values_with_right_checksums_give_a_result_or_a_refusal(fixture, tmp_path):
     rng, whole = np.random.default_rng(0), members_of(fixture)
     rows, refused = pl.read_csv(fixture.with_suffix(".csv")), 0
 
@@ -124,7 +124,7 @@ def test_wrong_values_with_right_checksums_give_a_result_or_a_refusal(fixture, t
         else:
             node[key] = WRONG[rng.integers(len(WRONG))]
 
-    for _ in range(runs):
+    for _ in range(40):
         document, members = json.loads(whole["model.json"]), dict(whole)
         if rng.random() < 0.3:
             name = rng.choice(list(document["arrays"]))
@@ -143,7 +143,7 @@ def test_wrong_values_with_right_checksums_give_a_result_or_a_refusal(fixture, t
             refused += 1
         else:
             assert set(assignment.labels) <= {-1, *model.names}
-    assert refused > runs / 3
+    assert refused > 13
 
 
 @pytest.mark.parametrize("content", [b"", b"a,b\n1,2\n", pickle.dumps(ROWS)])

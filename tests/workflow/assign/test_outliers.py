@@ -117,7 +117,7 @@ def test_reasons_name_the_columns_in_their_own_units_and_the_summary_lists_the_r
     height = rng.normal(150 + 40 * kind, 5)
     table = {"height": height, "span": height + rng.normal(0, 1, 600)}
     table["amount"] = rng.uniform(20, 310, 600) + 600 * kind
-    table["amount"][7], table["height"][9], table["span"][9] = 9_400, 143, 157
+    table["amount"][[7, 9]], table["height"][9], table["span"][9] = (9_400, 100), 143, 157
     result = covey.cluster(table, k=2)
     assignment = result.model.assign(table)
     assert assignment.reasons(7)[0].startswith("amount 9400, where most of the nearest group's")

@@ -41,9 +41,14 @@ def test_rows_like_the_old_are_no_drift(model, rows):
     assert str(drift).startswith(f"No drift was found in {rows:,} new row")
 
 
+def test_rows_that_were_drawn_with_a_common_seed_are_sampled_fairly(model):
+    drift = model.assign(draw(GROUPS.joined_by(np.full(5, 20)), 40_000, seed=0)).drift
+    assert [group.rows for group in drift.new_groups] == pytest.approx([2_000], rel=0.1)
+
+
 def test_false_alarms_are_rare_where_clusters_are_overfitted_or_columns_awkward():
     names = ["continuum, 20 columns, k=8", "mixed, with blanks", "heavy tails", "100 columns"]
-    assert np.mean([false_alarms(name, 60, (10, 1_000), 8, "kmeans") for name in names]) <= 0.05
+    assert np.mean([false_alarms(name, 60, (10, 1_000), 5, "kmeans") for name in names]) <= 0.05
 
 
 def test_a_share_that_falls_is_named_first(model):

@@ -18,6 +18,9 @@ from covey.workflow.drift.sample import Sample
 from covey.workflow.prepare import Preparation
 from covey.workflow.summary import NOISE
 
+# Sets the tickets apart from any stream that made or ordered the rows, as a plain seed would not.
+_TICKETS = 0x7C1CE75
+
 
 class Watch:
     """Counts every row, and keeps a uniform sample that does not depend on the batches' sizes."""
@@ -27,7 +30,7 @@ class Watch:
     ) -> None:
         self._baseline, self._features, self._names = baseline, Features(preparation), names
         self._sizes = np.zeros(len(baseline.ids) + 1)
-        self._random = np.random.default_rng(seed)
+        self._random = np.random.default_rng([seed, _TICKETS])
         # Each row draws a ticket, and the lowest are kept.
         self._tickets, self._bar = np.empty(0), 1.0
         self._values = np.empty((0, len(self._features.all)))
