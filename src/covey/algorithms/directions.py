@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Integers
 
 ROW_STEPS, AXIS_STEPS = 2.0**11, 2.0**12
 
@@ -34,6 +34,15 @@ def unit_rows(X: Floats) -> Floats:
         scaled = X / lengths[:, None]
     scaled[~((lengths > 0) & np.isfinite(lengths))] = 0
     return on_grid(scaled, ROW_STEPS)
+
+
+def first_copies(X: Floats) -> Integers:
+    """For each row on the grid, the first that equals it. The keys are exact in float64."""
+    weights = np.random.default_rng(0).integers(2**36, size=X.shape[1]).astype(np.float64)
+    _, firsts, kinds = np.unique(
+        np.einsum("ij,j->i", X, weights), return_index=True, return_inverse=True
+    )
+    return firsts[kinds]
 
 
 def leading_axes(X: Any, most: int) -> Floats:

@@ -16,7 +16,8 @@ _NEIGHBOURS, _FALL = 30, -1.5
 # Rows are lifted by this share of their spread, so that those at the centre keep a direction.
 _LIFT = 0.25
 
-_BLOCK_ROWS = 512
+# The products of two blocks stay in the processor's cache.
+_BLOCK_ROWS = 768
 
 
 class Ranked(NamedTuple):
@@ -50,9 +51,13 @@ def most_similar(X: Floats, count: int) -> Integers:
     places = np.empty((len(X), count), np.intp)
 
     def search(span: slice) -> None:
-        scores = X[span] @ X.T
-        np.fill_diagonal(scores[:, span], -np.inf)
-        keep_largest(scores, places[span], np.empty(count, np.float32))
+        kept = np.full(places[span].shape, -np.inf, np.float32)
+        for others in spans:
+            scores = X[span] @ X[others].T
+            if others is span:
+                np.fill_diagonal(scores, -np.inf)
+            keep_largest(scores, others.start, places[span], kept)
 
-    map_threads(search, split(len(X), _BLOCK_ROWS))
+    spans = split(len(X), _BLOCK_ROWS)
+    map_threads(search, spans)
     return places

@@ -38,33 +38,42 @@ def topics_of(X: Floats, graph: Graph, share: float = 1.0) -> Integers:
     resolution = max(len(X) / share / _REACH, 0.5, 1 - 0.5 * len(X) / _FEW_ROWS)
     price = resolution / volumes.sum()
     labels = moved_rows(graph, volumes, price, louvain(graph, volumes, price))
+    moments, changed = np.empty((2, labels.max() + 1, labels.max() + 1)), np.unique(labels)
     while labels.max():
         links, volumes = _links(graph, labels)
         shared = links / np.minimum(volumes, volumes[:, None])
-        costs = np.where(
-            links > 0, gaps_between(X, labels).clip(0) * (1 - _DISCOUNT * shared), np.inf
-        )
+        gaps = _gaps(X, labels, moments, changed)
+        costs = np.where(links > 0, gaps.clip(0) * (1 - _DISCOUNT * shared), np.inf)
         if costs.min() >= _LEAST_GAP:
             break
-        labels = _paired_off(costs)[labels]
+        joined = _paired_off(costs)
+        _, firsts, halves = np.unique(joined, return_index=True, return_counts=True)
+        labels, changed = joined[labels], np.flatnonzero(halves > 1)
+        moments = moments[:, firsts[:, None], firsts]
     return labels
 
 
-def gaps_between(X: Floats, labels: Integers) -> Floats:
+def _gaps(X: Floats, labels: Integers, moments: Floats, changed: Integers) -> Floats:
     """How many deviations apart each two groups lie, on the line through their means.
 
-    Each row is left out of its own group's mean. In many columns it would seem nearer otherwise.
+    `moments` holds the mean and variance of each group's lead over each other, and is brought up to
+    date for those that have `changed`. A row is left out of its own group's mean, to which it would
+    otherwise seem near in many columns.
     """
     sizes, means = np.bincount(labels), means_of(X, labels)
-    taken = np.flatnonzero(ranks_within(labels) < _GAP_ROWS)
-    X, labels = X[taken], labels[taken]
-    leads = X @ means.T
-    own = leads[np.arange(len(X)), labels] * sizes[labels] - np.einsum("ij,ij->i", X, X)
-    np.subtract((own / (sizes[labels] - 1).clip(1))[:, None], leads, out=leads, casting="unsafe")
-    centres, counts = means_of(leads, labels), np.bincount(labels)[:, None]
-    spreads = (means_of(np.square(leads, out=leads), labels) - np.square(centres)).clip(1e-12)
-    spreads = spreads * counts / (counts - 1).clip(1)
-    return (centres + centres.T) / np.sqrt((spreads + spreads.T) / 2)
+    is_taken, groups = ranks_within(labels) < _GAP_ROWS, np.arange(len(sizes))
+    for ours, theirs in ((changed, groups), (np.setdiff1d(groups, changed), changed)):
+        if not len(rows := np.flatnonzero(is_taken & np.isin(labels, ours))):
+            continue
+        points, own, size = X[rows], np.searchsorted(ours, labels[rows]), sizes[labels[rows]]
+        near = np.einsum("ij,ij->i", points, means[labels[rows]]) * size
+        near = (near - np.einsum("ij,ij->i", points, points)) / (size - 1).clip(1)
+        leads = points @ means[theirs].T
+        np.subtract(near[:, None].astype(X.dtype), leads, out=leads)
+        centres, counts = means_of(leads, own), np.bincount(own)[:, None]
+        spreads = (means_of(np.square(leads, out=leads), own) - np.square(centres)).clip(1e-12)
+        moments[:, ours[:, None], theirs] = centres, spreads * counts / (counts - 1).clip(1)
+    return (moments[0] + moments[0].T) / np.sqrt((moments[1] + moments[1].T) / 2)
 
 
 def tree_above(X: Floats, graph: Graph, labels: Integers) -> Hierarchy:

@@ -5,25 +5,23 @@ from covey.runtime.jit import kernel
 
 
 @kernel
-def keep_largest(scores: Floats, places: Integers, kept: Floats) -> None:
-    """Fill each row of `places` with the columns of its largest scores, the first of equals first.
+def keep_largest(scores: Floats, first: int, places: Integers, kept: Floats) -> None:
+    """Add to each row's largest scores so far, `kept` in falling order with their `places`.
 
-    `kept` is room for one row's scores.
+    The columns of `scores` count from `first`. Of equal scores, the earlier stays ahead.
     """
     last = places.shape[1] - 1
     for row in range(len(scores)):
-        for slot in range(last + 1):
-            kept[slot] = -1e30
-        bar = kept[last]
+        bar = kept[row, last]
         for column in range(scores.shape[1]):
             score = scores[row, column]
             if score > bar:
                 slot = last
-                while slot > 0 and kept[slot - 1] < score:
-                    kept[slot], places[row, slot] = kept[slot - 1], places[row, slot - 1]
+                while slot > 0 and kept[row, slot - 1] < score:
+                    kept[row, slot], places[row, slot] = kept[row, slot - 1], places[row, slot - 1]
                     slot -= 1
-                kept[slot], places[row, slot] = score, column
-                bar = kept[last]
+                kept[row, slot], places[row, slot] = score, first + column
+                bar = kept[row, last]
 
 
 @kernel

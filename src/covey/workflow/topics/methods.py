@@ -48,7 +48,7 @@ def check_search(search: Search) -> None:
         )
     if search.eps is not None and (search.length or search.algorithm != "dbscan" or search.eps > 2):
         raise CoveyError(
-            "With embeddings or text, eps is for dbscan alone, and is a cosine distance from 0 to 2."
+            "With embeddings or text, eps is for dbscan alone, and is a cosine distance up to 2."
         )
 
 

@@ -14,7 +14,7 @@ _LONGEST_PHRASE, _LONGEST_WORD = 3, 30
 _MOST_WORDS = 120
 
 # A phrase is worth this much more for each further word, being that much more readable.
-_PER_WORD = 0.35
+_PER_WORD = 0.7
 
 # A phrase is told if it is this many times as common in the group as elsewhere, and has this share
 # of the best one's worth.
@@ -26,8 +26,10 @@ _WEIGHED, _KEPT = 40, 5
 _STEM = 5
 
 # These say little alone, but may begin a phrase.
-_NEGATIONS = ("not", "no", "can't", "cannot", "didn't", "doesn't", "don't", "hasn't", "haven't")
-_NEGATIONS += ("isn't", "wasn't", "won't")  # type: ignore[assignment]
+_OPENERS = (
+    *("how", "not", "no", "can't", "cannot", "didn't", "doesn't", "don't", "hasn't", "haven't"),
+    *("isn't", "wasn't", "won't"),
+)
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 
@@ -47,8 +49,8 @@ def phrases_in(texts: pl.Series) -> pl.DataFrame:
     # A long number is likelier to be someone's account than a topic.
     is_fit = (word.str.len_chars() <= _LONGEST_WORD) & ~word.str.contains(r"\d{5}")
     word = pl.when(is_fit).then(word)
-    may_open = ~word.is_in(FILLERS) & word.str.contains(r"\p{L}")
-    may_close = ~word.is_in([*FILLERS, *_NEGATIONS])
+    may_open = (~word.is_in(FILLERS) | word.is_in(_OPENERS)) & word.str.contains(r"\p{L}")
+    may_close = ~word.is_in([*FILLERS, *_OPENERS])
     return pl.concat(
         words.select(
             row,

@@ -1,7 +1,7 @@
 """A row belongs to the cluster of its nearest prototype, unless it is far from that too.
 
-A row's fit to a prototype is 1 less their squared distance: near 1 on top of it, and near 0 or below
-for a row that has nothing to do with it.
+A row's fit to a prototype is 1 less their squared distance: near 1 on top of it, and near 0 or
+below for a row that has nothing to do with it.
 """
 
 from dataclasses import dataclass, replace
@@ -40,7 +40,7 @@ _TEMPERATURES, _CALIBRATED_ROWS = np.geomspace(0.004, 0.5, 15), 3_000
 
 
 class Placed(NamedTuple):
-    """Each row's `nearest` cluster, and its `fits`: a row for each cluster, a column for each row."""
+    """Each row's `nearest` cluster, and its `fits` to every cluster, as a column."""
 
     nearest: Integers
     fits: Floats
@@ -67,7 +67,8 @@ class Prototypes:
         is_blank = ~X.any(axis=1)
         # This is a half at the edge, and about a quarter for a usual row.
         scores = 1 / (1 + 3 ** np.clip((best - edge) / (usual - edge), -30, 30))
-        return Placed(nearest, fits, is_blank | (best < least), np.where(is_blank, 1.0, scores))
+        scores = scores.astype(np.float32)
+        return Placed(nearest, fits, is_blank | (best < least), np.where(is_blank, 1, scores))
 
     def confidence(self, placed: Placed) -> Floats:
         """The probability of each row's nearest cluster."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.algorithms.directions import AXIS_STEPS, on_grid
+from covey.algorithms.directions import AXIS_STEPS, first_copies, on_grid
 from covey.algorithms.graph import Graph, dense
 from covey.algorithms.kmeans import kmeans
 from covey.algorithms.rank_graph import most_similar, ranked_neighbours
@@ -13,12 +13,12 @@ from covey.errors import CoveyError
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.progress import announce
 from covey.workflow.prepare.order import Places
-from covey.workflow.sampling import first_equals
 from covey.workflow.search import MOST_CLUSTERS, Search
 from covey.workflow.topics.prototypes import nearest_points
 
-# The graph's cost is quadratic. This leaves 40 rows to each of the most clusters.
-_SAMPLE_ROWS = 20_000
+# The graph's cost is quadratic, so more rows are sampled. This many hold 20 of a topic of one row in
+# 1,000. A first look at a few of them shows which other rows should join them.
+_MOST_ROWS, _FIRST_ROWS = 20_000, 4_000
 
 # Topics that the sample missed are sought among this many of the rows that fit worst. A row shows
 # one if this many of those are nearer to it than its cluster's centre is.
@@ -38,10 +38,7 @@ class Found(NamedTuple):
     X: Floats
     graph: Graph
     topics: Integers
-
-    @property
-    def is_sample(self) -> bool:
-        return len(self.rows) >= _SAMPLE_ROWS
+    is_sample: bool = False
 
     @property
     def count(self) -> int:
@@ -52,16 +49,16 @@ def find_topics(X: Floats, shuffled: Places, search: Search) -> Found:
     """`X` holds all the rows' coordinates. Copies of a row would be all its nearest neighbours."""
     announce("Finding the topics")
     filled = shuffled[X.any(axis=1)[shuffled]]
-    rows = _different(X, filled)
+    rows = _different(X, filled, _MOST_ROWS + 1)
     if len(rows) < 2:
         raise CoveyError("All the rows point the same way, so there is nothing to tell apart.")
     search.counts(len(rows))
-    found = _searched(X, rows)
     if len(rows) <= _FEW_KINDS and len(filled) >= _COPIES * len(rows):
-        return found._replace(topics=np.arange(len(rows)))
-    if found.is_sample and len(missed := _missed(X, filled, found)):
-        return _searched(X, np.concatenate([rows, missed]))
-    return found
+        return _searched(X, rows)._replace(topics=np.arange(len(rows)))
+    if len(rows) <= _MOST_ROWS:
+        return _searched(X, rows)
+    rows = np.append(rows, _missed(X, filled, _searched(X, rows[:_FIRST_ROWS])))
+    return _searched(X, _different(X, rows, len(rows)))._replace(is_sample=True)
 
 
 def wanted_count(found: Found, search: Search) -> int:
@@ -97,26 +94,27 @@ def _searched(X: Floats, rows: Places) -> Found:
     return Found(rows, sample, graph, topics_of(sample, graph))
 
 
-def _different(X: Floats, rows: Places) -> Places:
-    """The first of these rows that are no copies, up to the size of a sample."""
+def _different(X: Floats, rows: Places, most: int) -> Places:
+    """The first of these rows that are no copies."""
     kept, done = rows[:0], 0
-    while done < len(rows) and len(kept) < _SAMPLE_ROWS:
-        kept, done = np.append(kept, rows[done : done + _SAMPLE_ROWS]), done + _SAMPLE_ROWS
-        kept = kept[np.unique(first_equals(X[kept]))]
-    return kept[:_SAMPLE_ROWS]
+    while done < len(rows) and len(kept) < most:
+        kept, done = np.append(kept, rows[done : done + most]), done + most
+        kept = kept[np.unique(first_copies(X[kept]))]
+    return kept[:most]
 
 
 def _missed(X: Floats, filled: Places, found: Found) -> Places:
-    """Rows outside the sample that are more like each other than like any topic."""
+    """Rows that are more like each other than like any topic."""
     centres = on_grid(means_of(found.X, found.topics), AXIS_STEPS)
     nearest, fits = nearest_points(X, centres)
     shortfalls = fits[filled] - np.square(centres).sum(axis=1)[nearest[filled]]
-    rows = _different(X, filled[np.sort(np.argsort(shortfalls, kind="stable")[:_MISFITS])])
+    rows = _different(
+        X, filled[np.sort(np.argsort(shortfalls, kind="stable")[:_MISFITS])], _MISFITS
+    )
     if len(rows) <= _COMPANIONS:
         return rows[:0]
     misfits = X[rows]
     companions = misfits[most_similar(misfits, _COMPANIONS)[:, -1]]
     offsets = misfits - companions, misfits - centres[nearest[rows]]
     is_new = np.square(offsets[0]).sum(axis=1) < np.square(offsets[1]).sum(axis=1)
-    joined = np.append(found.rows, rows[is_new])
-    return joined[np.unique(first_equals(X[joined]))][len(found.rows) :]
+    return rows[is_new]

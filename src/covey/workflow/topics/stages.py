@@ -50,7 +50,7 @@ def cluster_vectors(
     segmentation, assignment = _by_size(model, table, sizes_of)
     grouping, changes = grouping_of(table, partition, assignment.labels, shuffled, request)
     verdict = judge(grouping)
-    stability = stability_of(grouping, _rerun(grouping.k, search, len(found.rows)), None)
+    stability = stability_of(grouping, _rerun(grouping.k, search, found), None)
     choice = _choice(found, outcome, grouping.k, search)
     tested = grouping, segmentation, assignment, verdict, stability
     return conclude(*tested, request, version, choice=choice, changes=changes)
@@ -94,14 +94,18 @@ def _by_size(
     return model.relabelled(order), replace(assignment, labels=labels)
 
 
-def _rerun(k: int, search: Search, rows: int) -> Rerun:
+def _rerun(k: int, search: Search, found: Found) -> Rerun:
+    rows, is_own_count = len(found.rows), k <= found.count and search.algorithm in ("auto", GRAPH)
+
     def rerun(given: Floats, random: np.random.RandomState) -> Integers:
         order, labels = random.permutation(len(given)), np.full(len(given), NOISE)
         order = order[given.any(axis=1)[order]]
         if len(X := given[order].astype(np.float32)) > 1:
             graph = ranked_neighbours(X).graph()
             topics = topics_of(X, graph, min(1.0, len(X) / rows))
-            labels[order] = run_method(X, graph, topics, min(k, len(X)), search, random).labels
+            # Where the graph chose the number, fewer rows may show fewer topics.
+            count = min(k, int(topics.max()) + 1 if is_own_count else len(X))
+            labels[order] = run_method(X, graph, topics, count, search, random).labels
         return labels
 
     return rerun

@@ -13,6 +13,7 @@ from covey.workflow.grouping import Grouping
 from covey.workflow.prepare.embedding import VectorPreparation
 from covey.workflow.summary import NOISE
 from covey.workflow.summary.verdict import WELL_APART, Gap, Kind, Verdict
+from covey.workflow.topics.themes import themes_of
 from covey.workflow.verify.crossings import HOPELESS, Crossing, courses_for, crossings
 from covey.workflow.verify.neighbours import neighbouring_pairs
 from covey.workflow.verify.paths import densest_paths
@@ -76,10 +77,16 @@ def _gaps(grouping: Grouping, measure: _Measure, tests: int) -> tuple[Gap, ...]:
     # Cutting real groups into pieces leaves each pair too few rows, so the pieces are put together.
     scores = {pair: max((c.score for c in seen), default=-np.inf) for pair, seen in found.items()}
     if k > 2 and chances.min() > SIGNIFICANCE and max(scores.values()) > HOPELESS:
-        sides, pair = _two_sides(scores, k)
+        owners, borders = _pools(grouping, scores)
         # A curved border could wind through whatever gaps chance left between the pieces.
-        crossing = _best([one for one in measure(sides, [(0, 1)])[0] if one.course != "curve"])
-        if (chance := 2 * _chance(crossing, tests)) <= SIGNIFICANCE:
+        straight = (
+            _best([one for one in seen if one.course != "curve"])
+            for seen in measure(owners, [*borders])
+        )
+        crossing, pair = min(
+            zip(straight, borders.values(), strict=True), key=lambda one: _chance(one[0], tests)
+        )
+        if (chance := 2 * len(borders) * _chance(crossing, tests)) <= SIGNIFICANCE:
             best[pair], p_values[pair], pooled = crossing, chance, pair
 
     gaps = [_gap(grouping, p, best[p], p_values[p], pooled=p == pooled) for p in best]
@@ -119,6 +126,20 @@ def _on_one_hill(found: Mapping[Labels, Sequence[Crossing]], k: int) -> dict[Lab
     for _ in range(k.bit_length()):
         leads = np.sign(leads @ leads)
     return {pair: k > 2 and bool(leads[pair[0]] @ leads[pair[1]]) for pair in found}
+
+
+def _pools(
+    grouping: Grouping, scores: Mapping[Labels, float]
+) -> tuple[Integers, dict[Labels, Labels]]:
+    """Each cluster's pool, and the most parted pair across each border between pools."""
+    themes = themes_of(grouping) if isinstance(grouping.preparation, VectorPreparation) else None
+    if themes is None:
+        sides, pair = _two_sides(scores, grouping.k)
+        return sides, {(0, 1): pair}
+    ends = {
+        pair: sorted(themes[[*pair]].tolist()) for pair in sorted(scores, key=scores.__getitem__)
+    }
+    return themes, {(low, high): pair for pair, (low, high) in ends.items() if low != high}
 
 
 def _two_sides(scores: Mapping[Labels, float], k: int) -> tuple[Integers, Labels]:
