@@ -39,7 +39,7 @@ def kmeans_labels(table: Columns, k: int) -> np.ndarray:
 def draws(
     name: str, shapes: Sequence[tuple[int, int]], runs: int, seed: int
 ) -> Iterator[tuple[Columns, int]]:
-    """Tables of each shape in a random order, with the true number of groups or else one from 2 to 8."""
+    """Tables of each shape in a random order, each with its true k, or else one from 2 to 8."""
     order = np.random.default_rng([seed, *name.encode()]).permutation(shapes).tolist()
     for run in range(runs):
         rng, (rows, width) = (

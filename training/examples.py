@@ -14,7 +14,9 @@ from covey.workflow.prepare import PrepareOptions, preparations
 from covey.workflow.prepare.variants import USUAL
 from covey.workflow.search import checked_search
 from training.shapes import generated_shapes
-from training.tables import generated_table
+from training.tables import generated_table, restated_table
+
+_FAMILIES = (generated_shapes, generated_table, restated_table)
 
 
 class Example(NamedTuple):
@@ -27,9 +29,8 @@ class Example(NamedTuple):
 
 
 def generated(seed: int) -> tuple[Any, np.ndarray]:
-    """One problem in three is shapes."""
-    rng = np.random.default_rng(seed)
-    return generated_table(rng) if seed % 3 else generated_shapes(rng)
+    """The families take turns."""
+    return _FAMILIES[seed % len(_FAMILIES)](np.random.default_rng(seed))
 
 
 @serial_products()

@@ -5,10 +5,10 @@ import numpy as np
 import polars as pl
 import pytest
 from sklearn.cluster import DBSCAN
-from tests.places import KM, laid, towns
 
 import covey
 from covey.metrics import adjusted_rand_score
+from tests.places import KM, laid, towns
 
 
 @pytest.fixture(scope="module")

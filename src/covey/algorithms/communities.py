@@ -25,7 +25,7 @@ def small_communities(graph: Graph) -> Integers:
 
 def louvain(graph: Graph, volumes: Floats, price: float) -> Integers:
     """Communities in which two rows cost `price` times the product of their `volumes`."""
-    labels = np.arange(len(volumes))
+    labels: Integers = np.arange(len(volumes))
     while True:
         found = moved_rows(graph, volumes, price, np.arange(len(volumes)))
         count = int(found.max()) + 1
@@ -35,7 +35,7 @@ def louvain(graph: Graph, volumes: Floats, price: float) -> Integers:
         crossing = ours < theirs
         pairs, places = np.unique((ours * count + theirs)[crossing], return_inverse=True)
         weights = np.bincount(places, graph.weights[crossing]).astype(float)
-        labels, volumes = found[labels], np.bincount(found, volumes)
+        labels, volumes = found[labels], np.bincount(found, volumes).astype(float)
         graph = graph_of(pairs // count, pairs % count, weights, weights, volumes)
 
 
@@ -46,12 +46,12 @@ def merge_communities(graph: Graph, parts: Integers, evenness: float) -> Hierarc
     """
     count = int(parts.max()) + 1
     cells = parts[graph.sources] * count + parts[graph.targets]
-    links = np.bincount(cells, graph.weights, count * count).reshape(count, count)
+    links = np.bincount(cells, graph.weights, count * count).astype(float).reshape(count, count)
 
     def cost(link: Floats, ours: Floats, theirs: Floats, *_: Floats) -> Floats:
         return np.minimum(ours, theirs) * np.maximum(ours, theirs) ** evenness / link
 
-    return merge_parts(parts, links, np.bincount(parts, graph.volumes), np.add, cost)
+    return merge_parts(parts, links, np.bincount(parts, graph.volumes).astype(float), np.add, cost)
 
 
 def settled(graph: Graph, labels: Integers) -> Integers:
@@ -62,7 +62,7 @@ def settled(graph: Graph, labels: Integers) -> Integers:
 
 
 def moved_rows(graph: Graph, volumes: Floats, price: float, labels: Integers) -> Integers:
-    totals = np.bincount(labels, volumes)
+    totals = np.bincount(labels, volumes).astype(float)
     edges, pulls = (graph.starts, graph.targets, graph.weights), np.zeros(len(totals))
     for _ in range(_MOST_SWEEPS):
         if not move_nodes(*edges, volumes, price, labels, totals, pulls):

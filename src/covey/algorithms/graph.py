@@ -30,7 +30,7 @@ class Graph(NamedTuple):
     @property
     def volumes(self) -> Floats:
         """The weight of each row's edges."""
-        return np.bincount(self.sources, self.weights, len(self.radii))
+        return np.bincount(self.sources, self.weights, len(self.radii)).astype(float)
 
     def smoothed(self, values: Floats, rounds: int) -> Floats:
         """Each row's value, averaged with its neighbours' so many times."""
@@ -73,7 +73,7 @@ def neighbour_graph(nearest: Nearest, spanning: SpanningTree, neighbours: int) -
     radii = distances.mean(axis=1)
     radii = radii.clip(1e-6 * spanning.lengths[-1] or 1.0)
     ours = np.append(np.arange(len(rows)).repeat(rows.shape[1]), spanning.edges[:, 0])
-    theirs = np.append(rows, spanning.edges[:, 1])
+    theirs = np.append(rows, spanning.edges[:, 1]).astype(np.intp)
     stretches = np.append(distances, spanning.lengths) / np.sqrt(radii[ours] * radii[theirs])
     weights = np.exp(-np.square(stretches).clip(0, 50)) + _FAINTEST / (1 + stretches)
     return graph_of(ours, theirs, weights, stretches, radii)

@@ -104,7 +104,7 @@ def _links(graph: Graph, labels: Integers) -> tuple[Floats, Floats]:
     """The weight of the edges between each two groups, and of all of each group's edges."""
     count = int(labels.max()) + 1
     cells = labels[graph.sources].astype(np.intp) * count + labels[graph.targets]
-    links = np.bincount(cells, graph.weights, count * count).reshape(count, count)
+    links = np.bincount(cells, graph.weights, count * count).astype(float).reshape(count, count)
     volumes = links.sum(axis=1)
     np.fill_diagonal(links, 0)
     return links, volumes

@@ -90,7 +90,8 @@ class Model:
                 tables = partial(open_stream, data, reading)
                 return Assignment(segmentation, tables, *segmentation.label(columns), n_jobs)
             stream = open_stream(data, reading, self.columns)
-            labels, scores, kept = [], [], []
+            labels, scores = [], []
+            kept: list[Table] = []
             room = _KEPT_VALUES if stream.paths and stream.is_repeatable else np.inf
             for table in stream:
                 room -= table.rows * len(table.columns)
@@ -100,10 +101,12 @@ class Model:
                 found = segmentation.label(preparation.read(table.whole))
                 labels.append(table.per_row(found[0], NOISE))
                 scores.append(table.per_row(found[1], 1.0))
-        whole = (
+        all_labels, all_scores = (
             parts[0] if len(parts) == 1 else np.concatenate(parts) for parts in (labels, scores)
         )
-        return Assignment(segmentation, partial(iter, kept or stream), *whole, n_jobs)
+        return Assignment(
+            segmentation, partial(iter, kept or stream), all_labels, all_scores, n_jobs
+        )
 
     def rename(self, names: Mapping[int, str]) -> Self:
         """Give clusters your own names. They are saved with the model, and pass on to the next.

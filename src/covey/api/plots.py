@@ -1,6 +1,7 @@
 """The report's figures, for a notebook."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from covey.errors import CoveyError
@@ -8,7 +9,7 @@ from covey.report import shaded
 from covey.report.curves import Measure, best_of_each_k, by_k, k_distance_curve, silhouette_plot
 from covey.report.dendrogram import dendrogram_plot
 from covey.report.heat_maps import heat_map
-from covey.report.key import key_of
+from covey.report.key import Key, key_of
 from covey.report.maps import cluster_map
 from covey.report.soundness import drawn_gaps, gap_plot, stability_plot
 from covey.report.style import Figure
@@ -36,8 +37,19 @@ class Plots:
     """
 
     def __init__(self, grouping: Grouping, summary: Summary) -> None:
-        self._grouping, self._summary = grouping, summary
-        self._key = key_of(self._summary)
+        self._given = grouping, summary
+
+    @cached_property
+    def _grouping(self) -> Grouping:
+        return self._given[0]
+
+    @cached_property
+    def _summary(self) -> Summary:
+        return self._given[1]
+
+    @cached_property
+    def _key(self) -> Key:
+        return key_of(self._summary)
 
     def map(
         self,

@@ -115,7 +115,7 @@ row_label, sheet, encoding, separator, decimal, n_jobs
         table = _as_table(X, FEWEST_ROWS)
         result = cluster(table, **self.get_params(deep=False))
         for learned in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(learned, None)
+            self.__dict__.pop(learned, None)
         if hasattr(table, "shape"):
             validate_data(self, table, skip_check_array=True)
         self.model_, self.summary_ = result.model, result.summary()

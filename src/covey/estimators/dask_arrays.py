@@ -62,13 +62,14 @@ def blockwise(method: Method) -> Method:
 
 def weighted_sum(estimator: Any, method: str, X: Any, sample_weight: Any) -> float:
     """The sum of `method(block, sample_weight=...)` over the blocks of a Dask array."""
-    import dask
+    from dask.base import compute
+    from dask.delayed import delayed
 
     X = _sized(_in_rows(X))
     weights = _weights(1.0 if sample_weight is None else sample_weight, X)
     blocks = zip(X.to_delayed().ravel(), weights.to_delayed(), strict=True)
-    part = dask.delayed(partial(_weighted, getattr(_travelling(estimator), method)))
-    return float(sum(dask.compute(*(part(block, shares) for block, shares in blocks))))
+    part = delayed(partial(_weighted, getattr(_travelling(estimator), method)))
+    return float(sum(compute(*(part(block, shares) for block, shares in blocks))))
 
 
 def _weighted(method: Callable[..., float], block: Any, weights: Any) -> float:

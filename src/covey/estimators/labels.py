@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from covey.errors import CoveyError
-from covey.runtime.gate import Integers
+from covey.runtime.gate import Integers, Mask
 
 # Integers that span no more than this, or than there are rows, are their own codes.
 _SHORT_RANGE = 256
@@ -24,7 +24,7 @@ class Coded(NamedTuple):
         used = np.bincount(self.codes, minlength=len(self.names)) > 0
         return self if used.all() else Coded(self.names[used], (np.cumsum(used) - 1)[self.codes])
 
-    def marks(self, label: Hashable) -> NDArray[np.bool_]:
+    def marks(self, label: Hashable) -> Mask:
         """Which rows have `label`."""
         if not np.isscalar(label):
             raise CoveyError(

@@ -12,9 +12,8 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.runtime.jit import inline, kernel
 
 COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(6)
@@ -46,7 +45,7 @@ class Chain(NamedTuple):
 
     slots: Integers
     costs: Floats
-    linked: NDArray[np.bool_]
+    linked: Mask
     progress: Integers
 
     @classmethod

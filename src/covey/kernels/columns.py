@@ -41,7 +41,7 @@ class Scaling(NamedTuple):
 
 @kernel
 def scale_columns(block: Floats, rows: int, scaling: Scaling, scaled: Floats) -> bool:
-    """Write the scaled block, and say whether it has a blank. Blanks are NaN, or infinite until now."""
+    """Write the scaled block, and say if it has a blank, which is NaN or was infinite."""
     blanks = 0
     for c in range(len(block)):
         low, high = scaling.low[c], scaling.high[c]

@@ -43,7 +43,7 @@ def framed(drawn: dict[str, Any], view: View) -> dict[str, Any]:
 
 def _ticks(low: float, high: float, extent: float, angle: str) -> dict[str, Any]:
     """Marks for the places, and for the blank space that a wide figure has beside them."""
-    step = float(_TICK_STEPS[min(_TICK_STEPS.searchsorted(extent / 8), len(_TICK_STEPS) - 1)])
+    step = float(_TICK_STEPS[min(int(_TICK_STEPS.searchsorted(extent / 8)), len(_TICK_STEPS) - 1)])
     marks = step * np.arange((low - extent) // step, (high + extent) // step + 1)
     middle, reach = ((low + high) / 2, 190) if angle == "longitude" else (0, 90)
     values = marks[np.abs(marks - middle) <= reach].round(6).tolist()

@@ -12,6 +12,7 @@ from covey.runtime.threads import map_threads, split
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
 
 # Between these, squared distances and their sums neither overflow nor vanish in float64.
 LARGEST_VALUE = 1e140

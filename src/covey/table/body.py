@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covey.runtime.gate import Mask
 from covey.runtime.threads import map_threads
 from covey.table import numbers
 from covey.table.cells import Cells
@@ -79,7 +80,7 @@ def short_rows(text: DelimitedText, width: int) -> NDArray[np.intp]:
     return np.flatnonzero(np.concatenate(map_threads(_are_short, pieces(text), text, width)))
 
 
-def _are_short(span: slice, text: DelimitedText, width: int) -> NDArray[np.bool_]:
+def _are_short(span: slice, text: DelimitedText, width: int) -> Mask:
     separator = byte_separator(text.separator).encode()
     lines = text.body[span].removesuffix(b"\n") + b"\n"
     rows = lines.count(b"\n")

@@ -11,8 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.table import dates, notation, numbers
-from covey.table.numbers import Numbers
 from covey.table.spellings import category_key, spell_number, tidy
 
 Reading = TypeVar("Reading")
@@ -63,7 +63,7 @@ class Cells:
             self._readings[key] = read()
         return self._readings[key]
 
-    def only(self, kept: NDArray[np.bool_]) -> "Cells":
+    def only(self, kept: Mask) -> "Cells":
         """These rows alone. They are copied only if there are others between them."""
         count = int(kept.sum())
         rows = slice(count) if kept[:count].all() else np.flatnonzero(kept)
@@ -142,15 +142,15 @@ class Cells:
         amounts = [text for text in texts if numbers.number_share(text) > 0.5]
         return numbers.shown_mark(pl.concat(t.alias("") for t in amounts)) if amounts else None
 
-    def numbers(self, name: str, mark: str | None = None) -> Numbers:
+    def numbers(self, name: str, mark: str | None = None) -> Floats:
         column = self.columns[name]
         if column.dtype == pl.String:
             used = mark or self.decimal_mark(name) or "."
             return self.remember((name, used), lambda: numbers.read_numbers(column, used))
         return self.remember((name, "numbers"), lambda: _native_numbers(column))
 
-    def dates(self, name: str, day_first: bool | None) -> Numbers:
-        def read() -> Numbers:
+    def dates(self, name: str, day_first: bool | None) -> Floats:
+        def read() -> Floats:
             column = self.columns[name]
             if column.dtype.is_temporal():
                 return dates.dates_from_temporal(column)
@@ -196,7 +196,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, rows: slice | NDArray[np.intp]) -> "Batch":
+    def take(self, rows: slice | Integers) -> "Batch":
         """The rows at these places in the batch."""
         if isinstance(rows, slice):
             return Batch(self.cells, self.rows[rows])
@@ -204,11 +204,11 @@ class Batch:
             return Batch(self.cells, self.rows.start + self.rows.step * np.asarray(rows, np.intp))
         return Batch(self.cells, self.rows[rows])
 
-    def numbers(self, name: str, mark: str | None = None, unit: str = "") -> Numbers:
+    def numbers(self, name: str, mark: str | None = None, unit: str = "") -> Floats:
         """NaN for blanks. `mark` settles 1,234 and 1.234, or without it the other cells do."""
         return self.of(self.cells.without_unit(name, unit).numbers(name, mark))
 
-    def dates(self, name: str, day_first: bool | None = None) -> Numbers:
+    def dates(self, name: str, day_first: bool | None = None) -> Floats:
         """Days since 1970. `day_first` settles 01/02/2024 unless the table plainly differs."""
         return self.of(self.cells.dates(name, day_first))
 
@@ -225,7 +225,7 @@ class Batch:
         )
 
 
-def _native_numbers(column: pl.Series) -> Numbers:
+def _native_numbers(column: pl.Series) -> Floats:
     if column.dtype == pl.Duration:
         column = column.dt.total_microseconds() / 1e6
     elif not (column.dtype.is_numeric() or column.dtype == pl.Boolean):
@@ -250,7 +250,7 @@ def _factorise(text: pl.Series) -> tuple[NDArray[np.int32], pl.Series]:
     return codes.to_physical().cast(pl.Int32).fill_null(-1).to_numpy(), distinct
 
 
-def label_numbers(values: Numbers) -> Labels:
+def label_numbers(values: Floats) -> Labels:
     """Each distinct number as a level, in rising order."""
     distinct = np.unique(values)
     distinct = distinct[~np.isnan(distinct)]

@@ -143,8 +143,8 @@ def _array_parts(path: Path, source: str) -> Iterator[Grid]:
 
 def _arrow_stream_parts(file: IO[bytes]) -> Iterator[Grid]:
     """Polars reads only whole streams, so each part is made into one, under the same schema."""
-    preamble, batches, size = b"", [], 0
-    held = None
+    batches: list[bytes] = []
+    preamble, size, held = b"", 0, None
     for kind, message in _messages(file):
         if kind != _RECORD_BATCH and not batches:
             preamble += message

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = f"(?<month>{'|'.join(_MONTHS)})[a-z]*\\.?"
@@ -62,8 +62,8 @@ def day_comes_first(text: pl.Series) -> bool | None:
 def order_votes(text: pl.Series) -> tuple[int, int]:
     """How many cells can only have the day first, and how many only the month."""
     first, second = _leading_pairs(text)
-    dotted = text.str.contains(_DOTTED).sum()
-    return max(int((first > 12).sum()), int(dotted - (second > 12).sum())), int((second > 12).sum())
+    dotted, month_first = int(text.str.contains(_DOTTED).sum()), int((second > 12).sum())
+    return max(int((first > 12).sum()), dotted - month_first), month_first
 
 
 def order_matters(text: pl.Series) -> bool:
@@ -72,7 +72,7 @@ def order_matters(text: pl.Series) -> bool:
     return bool((first != second).any())
 
 
-def read_dates(text: pl.Series, day_first: bool) -> Numbers:
+def read_dates(text: pl.Series, day_first: bool) -> Floats:
     """Days since 1970, or for a time alone the fraction of its day. NaN where it is neither.
 
     `day_first` settles the cells that allow either order.
@@ -112,7 +112,7 @@ def _days(fields: list[str]) -> pl.Expr:
     return iso.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int32) + clock
 
 
-def dates_from_numbers(numbers: Numbers) -> Numbers:
+def dates_from_numbers(numbers: Floats) -> Floats:
     """Read 20240131, a spreadsheet's day count, or Unix time, which differ in size."""
 
     def within(low: float, high: float) -> np.ndarray:
@@ -126,7 +126,7 @@ def dates_from_numbers(numbers: Numbers) -> Numbers:
     )
 
 
-def dates_from_temporal(column: pl.Series) -> Numbers:
+def dates_from_temporal(column: pl.Series) -> Floats:
     if column.dtype == pl.Time:
         return column.cast(pl.Int64).to_numpy() / 86_400e9
     return column.dt.epoch("ms").to_numpy() / 86_400e3

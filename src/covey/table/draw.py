@@ -12,11 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covey.runtime.gate import Floats
 from covey.table.cells import Batch
 from covey.table.frames import spell_value
 from covey.table.grid import DelimitedText, Frame
 from covey.table.limits import bytes_of
-from covey.table.numbers import Numbers, spell_unambiguously
+from covey.table.numbers import spell_unambiguously
 from covey.table.source import Table
 from covey.table.stream import Located
 
@@ -31,7 +32,7 @@ class _Rows(NamedTuple):
     """Some rows, each with its file's place and its own among the rows under that file's header."""
 
     columns: Mapping[str, pl.Series]
-    tickets: Numbers
+    tickets: Floats
     files: NDArray[np.intp]
     places: NDArray[np.intp]
 
@@ -50,7 +51,7 @@ class Draw:
         self._heights: dict[int, int] = {}
         self._shape: Table | None = None
 
-    def add(self, part: Located, tickets: Numbers) -> None:
+    def add(self, part: Located, tickets: Floats) -> None:
         """Take in a part, with a ticket for each of its data rows."""
         table, places = part.table, part.start + np.flatnonzero(part.table.is_data)
         self._heights[part.file] = part.start + len(table.is_data)
@@ -99,7 +100,7 @@ class Draw:
         self._bytes = sum(map(bytes_of, rows.columns.values()))
 
 
-def _lowest(tickets: Numbers, most: int) -> NDArray[np.intp]:
+def _lowest(tickets: Floats, most: int) -> NDArray[np.intp]:
     if len(tickets) <= most:
         return np.arange(len(tickets))
     bar = np.partition(tickets, most - 1)[most - 1]

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covey.runtime.gate import Mask
 from covey.table.dates import is_date
 from covey.table.numbers import is_number, read_numbers
 from covey.table.spellings import is_missing, tidy
@@ -106,7 +107,7 @@ def _starts_block(counts: NDArray[np.intp], row: int) -> int:
 
 
 def _layout_of_words(
-    grid: NDArray[np.object_], filled: NDArray[np.bool_], wide: NDArray[np.intp], usual: float
+    grid: NDArray[np.object_], filled: Mask, wide: NDArray[np.intp], usual: float
 ) -> Layout:
     """With only words to go by, the first full row is the header unless its words recur."""
     counts = filled.sum(axis=1)

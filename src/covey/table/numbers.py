@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from covey.runtime.gate import Floats
 from covey.table.spellings import is_missing
-
-Numbers: TypeAlias = NDArray[np.float64]
 
 OTHER_MARK = {".": ",", ",": "."}
 
@@ -65,7 +62,7 @@ def are_quantities(text: pl.Series) -> bool:
     return number_share(text.head(1000)) == 1 and not text.str.contains(CODE_PATTERN).any()
 
 
-def as_floats(text: pl.Series, numbers: Numbers) -> pl.Series:
+def as_floats(text: pl.Series, numbers: Floats) -> pl.Series:
     """The numbers that were read from the text, or the text if they leave out more than blanks."""
     column = pl.Series(text.name, numbers, nan_to_null=True)
     return column if is_missing(text.filter(column.is_null())).all() else text
@@ -96,7 +93,7 @@ def shown_mark(text: pl.Series) -> str | None:
     return None if points == commas else "." if points > commas else ","
 
 
-def read_numbers(text: pl.Series, mark: str) -> Numbers:
+def read_numbers(text: pl.Series, mark: str) -> Floats:
     """Read each cell on its own. `mark` is the decimal mark of cells that allow either.
 
     Whatever is not a finite number becomes NaN.

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covey.runtime.gate import Mask
 from covey.table.body import short_rows
 from covey.table.cells import Batch, Cells
 from covey.table.files import Content, opened
@@ -63,7 +64,7 @@ class Table:
     name: str | None
     path: Path | None
     whole: Batch = field(repr=False)
-    is_data: NDArray[np.bool_] = field(repr=False)
+    is_data: Mask = field(repr=False)
     first_row: int
     skipped_rows: int
     bare: bool
@@ -225,7 +226,7 @@ def _check_cell_sizes(columns: Mapping[str, pl.Series], first_row: int, source: 
 
 
 def _short_row_notes(
-    text: DelimitedText, names: list[str], cells: Cells, is_data: NDArray[np.bool_], first_row: int
+    text: DelimitedText, names: list[str], cells: Cells, is_data: Mask, first_row: int
 ) -> list[str]:
     """A note on data rows that end early, since a lost cell shifts those after it."""
     name, last = list(cells.columns.items())[-1]

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covey.runtime.gate import Floats, Mask
 from covey.runtime.threads import map_threads
 from covey.table.cells import Cells, glance
-from covey.table.numbers import Numbers, is_number, number_share
+from covey.table.numbers import is_number, number_share
 
 _SUM = (
     r"(?i)\b(?:(?:sub-?)?totals?|totale|totaal|totalt|sum|suma|summa|summe|somme|gesamt\w*|razem"
@@ -130,7 +131,7 @@ def _filled(cells: Cells, row: int) -> dict[str, object]:
     }
 
 
-def _footnotes(cells: Cells, measures: list[str], kept: NDArray[np.bool_]) -> Iterator[int]:
+def _footnotes(cells: Cells, measures: list[str], kept: Mask) -> Iterator[int]:
     """Last rows that hold only a remark: one that reads like a note, or follows an empty row."""
     rows = np.flatnonzero(kept)
     together = len(rows) - 1 - np.flatnonzero(np.diff(rows, prepend=-2) > 1)[-1]
@@ -149,9 +150,7 @@ def _footnotes(cells: Cells, measures: list[str], kept: NDArray[np.bool_]) -> It
         yield row
 
 
-def _totals(
-    cells: Cells, measures: list[str], kept: NDArray[np.bool_], part: Part
-) -> NDArray[np.intp]:
+def _totals(cells: Cells, measures: list[str], kept: Mask, part: Part) -> NDArray[np.intp]:
     """Rows whose numbers sum up the others. A label alone is no proof: Total is also a company."""
     rows = np.flatnonzero(kept)
     edges = np.union1d(rows[: _EDGE_ROWS * part.is_first], rows[::-1][: _EDGE_ROWS * part.is_last])
@@ -184,14 +183,12 @@ def _labelled(column: pl.Series) -> NDArray[np.intp]:
     return rows.filter(labels.str.contains(_SUM) | labels.is_unique()).to_numpy()
 
 
-def _close(stated: Numbers, computed: Numbers) -> NDArray[np.bool_]:
+def _close(stated: Floats, computed: Floats) -> Mask:
     # A total is often that of the values before they were rounded.
     return (np.abs(stated - computed) <= 1e-3 * np.abs(computed)) & (computed != 0)
 
 
-def _sums_all(
-    cells: Cells, measures: list[str], data: NDArray[np.bool_], row: int, part: Part
-) -> bool:
+def _sums_all(cells: Cells, measures: list[str], data: Mask, row: int, part: Part) -> bool:
     """Whether most of an unlabelled row's numbers are the sums of their columns."""
     filled = [name for name in _filled(cells, row) if name in measures]
     matches = 0
@@ -211,10 +208,10 @@ def _sums_all(
 def _summarise(
     cells: Cells,
     measures: list[str],
-    data: NDArray[np.bool_],
+    data: Mask,
     suspects: NDArray[np.intp],
     part: Part,
-) -> NDArray[np.bool_]:
+) -> Mask:
     """Which labelled rows hold the sums or means of all the data, or the sums of their section."""
     matches, filled = np.zeros((2, len(suspects)), int)
     starts = np.append(0, suspects)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from covey.errors import CoveyError
+from covey.runtime.gate import Floats
 from covey.table import dates, numbers
 from covey.table.cells import Cells, glance
 from covey.table.spellings import is_missing
@@ -45,7 +46,7 @@ def typed(
     return read if is_missing(column.filter(read.is_null())).all() else column
 
 
-def _temporal(days: numbers.Numbers) -> pl.Series:
+def _temporal(days: Floats) -> pl.Series:
     milliseconds = pl.Series(np.round(days * _MILLISECONDS_A_DAY), nan_to_null=True)
     moments = milliseconds.cast(pl.Int64).cast(pl.Datetime("ms"))
     if (milliseconds % _MILLISECONDS_A_DAY == 0).all():

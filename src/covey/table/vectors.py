@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
+from covey.runtime.gate import Mask
 from covey.table.cells import Cells, glance
 from covey.table.grid import Frame, Grid
 
@@ -88,7 +89,7 @@ def is_apart(embeddings: Any) -> bool:
     return not isinstance(embeddings, bool | None)
 
 
-def attached(cells: Cells, vectors: Any, is_data: NDArray[np.bool_]) -> Cells:
+def attached(cells: Cells, vectors: Any, is_data: Mask) -> Cells:
     """The cells with one more column, for vectors that were given apart from them."""
     advice = "Give True, False, a column's name, or an array with a vector for each row."
     try:

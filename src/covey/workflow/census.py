@@ -47,7 +47,9 @@ class Census:
         summary, (noise, *sizes) = findings.summary, self._last.sizes.tolist()
         rows, sampled = noise + sum(sizes), summary.rows
         by_id = dict(zip(findings.grouping.ids, sorted(sizes, reverse=True), strict=True))
-        clusters = (replace(c, size=by_id[c.id], share=by_id[c.id] / rows) for c in summary.clusters)
+        clusters = (
+            replace(one, size=by_id[one.id], share=by_id[one.id] / rows) for one in summary.clusters
+        )
         description = replace(summary.description, clusters=tuple(clusters), profiles_sampled=True)
         note = (
             f"The labels, the clusters' sizes and the oddest rows come from all {rows:,} rows. "

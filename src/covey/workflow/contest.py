@@ -1,4 +1,4 @@
-"""Draws the sample and gathers the candidates: those of every run, and those that were asked for."""
+"""Draws the sample and gathers the candidates: those of every run, and those asked for."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -83,7 +83,8 @@ def _extras(sample: Sample, offers: list[Offer], search: Search, brief: Brief) -
     if search.algorithm in DENSITY:
         low, high = brief.counts[0], brief.counts[-1]
         raise CoveyError(
-            f"{ALGORITHMS[search.algorithm]} finds its own number of clusters, and no setting gives "
-            f"{low if low == high else f'{low} to {high}'}. Leave k out, or use another algorithm."
+            f"{ALGORITHMS[search.algorithm]} finds its own number of clusters, and no setting "
+            f"gives {low if low == high else f'{low} to {high}'}. Leave k out, or use another "
+            "algorithm."
         )
     return propose(sample, brief, ["kmeans"], tidy=False)

@@ -43,8 +43,9 @@ def preparation_apart_from(given: Given, table: Table, options: PrepareOptions) 
             break
         if found == used:
             raise CoveyError(
-                f"Every usable column ({quoted(found[:5])}) restates the labels, so nothing is left "
-                "to judge them on. Add the columns that they were made from, or name these in use."
+                f"Every usable column ({quoted(found[:5])}) restates the labels, so nothing is "
+                "left to judge them on. Add the columns that they were made from, or name these "
+                "in use."
             )
         # A copy of one of these was left out for its sake, and comes to light in the next round.
         reasons |= dict.fromkeys(found, _RESTATES)

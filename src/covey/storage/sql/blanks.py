@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from sqlglot import exp
 
+from covey.runtime.gate import Floats
 from covey.storage.sql.columns import Feature
 from covey.storage.sql.steps import Plan, Step
 from covey.storage.sql.terms import (
@@ -20,7 +21,6 @@ from covey.storage.sql.terms import (
     squared,
     total,
 )
-from covey.table.numbers import Numbers
 from covey.workflow.prepare.donors import TIE_BREAK
 
 _CHECKED = Step((4,), "checked", "A row with a blank takes values from the nearest typical row.")
@@ -35,7 +35,7 @@ def first_least(plan: Plan, aliases: Sequence[str], answers: Sequence[int]) -> T
     return cases(branches[:-1], branches[-1][1], of=smallest)
 
 
-def nearest_donor(plan: Plan, features: Sequence[Feature], donated: Sequence[Numbers]) -> str:
+def nearest_donor(plan: Plan, features: Sequence[Feature], donated: Sequence[Floats]) -> str:
     """Name the donor's number. `donated` has the donors' coordinates in each feature."""
     blank = [cases([(is_null(feature.alias), number(1))], number(0)) for feature in features]
     blanks = plan.define(_CHECKED, "blanks", total(blank))
@@ -50,13 +50,13 @@ def nearest_donor(plan: Plan, features: Sequence[Feature], donated: Sequence[Num
     return plan.define(_MATCHED, "donor", first_least(plan, distances, range(len(distances))))
 
 
-def _gap(feature: Feature, donor: Numbers) -> Term:
+def _gap(feature: Feature, donor: Floats) -> Term:
     if feature.points is None:
         return call("COALESCE", squared(plus(name(feature.alias), -donor[0])), number(0))
     return looked_up(feature.alias, ((feature.points - donor) ** 2).sum(axis=1).tolist(), 0)
 
 
-def filled(feature: Feature, axis: int, donor: str, donated: Numbers) -> Term:
+def filled(feature: Feature, axis: int, donor: str, donated: Floats) -> Term:
     """One of a feature's coordinates, with the donor's value for a blank."""
     given = looked_up(donor, donated[:, axis].tolist())
     if feature.points is None:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from sqlglot import exp
 
+from covey.runtime.gate import Floats
 from covey.storage.sql.positions import position_coordinates
 from covey.storage.sql.spelling import category_text
 from covey.storage.sql.steps import Plan, Step, column
 from covey.storage.sql.terms import Term, call, cases, double, name, number, plus, text, times
-from covey.table.numbers import Numbers
 from covey.table.spellings import MISSING, SYNONYMS, spell_number
 from covey.workflow.prepare.encoder import ROUNDER, round_off
 from covey.workflow.prepare.encodings import (
@@ -39,7 +39,7 @@ class Feature(NamedTuple):
     """A column's name in the query. A level's number picks a row of `points`."""
 
     alias: str
-    points: Numbers | None
+    points: Floats | None
 
 
 def rounded(value: Term) -> Term:
@@ -47,7 +47,7 @@ def rounded(value: Term) -> Term:
     return plus(exp.Paren(this=plus(value, ROUNDER)), -ROUNDER)
 
 
-def features_of(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) -> list[Feature]:
+def features_of(plan: Plan, encoding: Encoding, donated: Floats, rounds: bool) -> list[Feature]:
     """`donated` are the donors' coordinates in this column. A longitude brings its latitude's."""
     if not isinstance(encoding, PositionEncoding):
         return [_feature(plan, encoding, donated, rounds)]
@@ -62,7 +62,7 @@ def features_of(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) 
     return [Feature(plan.define(_ENCODED, "x", rounded(x) if rounds else x), None) for x in values]
 
 
-def _feature(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) -> Feature:
+def _feature(plan: Plan, encoding: Encoding, donated: Floats, rounds: bool) -> Feature:
     if isinstance(encoding, NumberEncoding):
         value = _scaled(_number(plan, encoding, donated), encoding)
         return Feature(plan.define(_ENCODED, "x", rounded(value) if rounds else value), None)
@@ -74,7 +74,7 @@ def _feature(plan: Plan, encoding: Encoding, donated: Numbers, rounds: bool) -> 
     return Feature(plan.define(_ENCODED, "level", level), round_off(points) if rounds else points)
 
 
-def _number(plan: Plan, encoding: Encoding, donated: Numbers) -> str:
+def _number(plan: Plan, encoding: Encoding, donated: Floats) -> str:
     engine, parsing = plan.engine, encoding.parsing
     if isinstance(encoding, NumberEncoding) and parsing.kind == "date":
         template = engine.seconds_of_day if _is_time(encoding, donated) else engine.seconds
@@ -92,7 +92,7 @@ def _number(plan: Plan, encoding: Encoding, donated: Numbers) -> str:
     return plan.define(_PARSED, "value", cases([(is_real, name(read))], None))
 
 
-def _is_time(encoding: NumberEncoding, donated: Numbers) -> bool:
+def _is_time(encoding: NumberEncoding, donated: Floats) -> bool:
     """Whether its values are fractions of a day, as no real column of dates would be."""
     usual = encoding.centre + encoding.spread * donated.mean() / (encoding.weight or 1)
     return bool(abs(encoding.origin) <= 2 if encoding.bend else 0 <= usual <= 1)

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.algorithms.gaussians import Mixture
+from covey.runtime.gate import Floats
 from covey.storage.sql.blanks import filled, first_least, nearest_donor
 from covey.storage.sql.columns import features_of, rounded
 from covey.storage.sql.steps import Plan, Step
 from covey.storage.sql.terms import Term, name, plus, squared, times, total
-from covey.table.numbers import Numbers
 from covey.workflow.assign import Segmentation
 from covey.workflow.assign.centres import Centres
 from covey.workflow.assign.mixture import Components
@@ -32,7 +32,7 @@ class _Sums(NamedTuple):
     remark: str
     stem: str
     terms: Callable[[int, Inputs], list[Term]]
-    constants: Numbers
+    constants: Floats
     rounds: bool = False
     needs_all: bool = False
 
@@ -111,19 +111,19 @@ def _stages(segmentation: Segmentation, assigner: Centres | Components) -> Itera
         yield from _unlikelihoods(assigner.mixture)
 
 
-def _combination(weights: Numbers, inputs: Inputs) -> list[Term]:
+def _combination(weights: Floats, inputs: Inputs) -> list[Term]:
     return [times(weights[at], name(alias)) for at, alias in inputs.items() if weights[at]]
 
 
 def _linear(
-    title: str, remark: str, stem: str, axes: Numbers, origin: Numbers | None = None
+    title: str, remark: str, stem: str, axes: Floats, origin: Floats | None = None
 ) -> _Sums:
     shifts = np.zeros(len(axes)) if origin is None else -(axes @ origin)
     return _Sums(title, remark, stem, lambda at, inputs: _combination(axes[at], inputs), shifts)
 
 
 def _distances(
-    remark: str, centres: Numbers, constants: Numbers, weights: Numbers | float = 1.0
+    remark: str, centres: Floats, constants: Floats, weights: Floats | float = 1.0
 ) -> _Sums:
     factors = np.broadcast_to(weights, centres.shape)
 

@@ -46,5 +46,6 @@ def position_coordinates(
 
 
 def _radians(alias: str, angle: str, origin: float) -> Term:
-    is_possible = name(alias).between(*map(number, BOUNDS[angle]))
+    low, high = map(number, BOUNDS[angle])
+    is_possible = name(alias).between(low, high)
     return times(math.pi / 180, plus(cases([(is_possible, name(alias))], None), -origin))

@@ -9,7 +9,7 @@ import numpy as np
 from covey.algorithms.centres import centre_distances
 from covey.algorithms.geometry import PLAIN
 from covey.algorithms.neighbours import TreeNeighbours
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.assign.arrays import Arrays, checked, checked_labels
 from covey.workflow.assign.centres import nearest_in_block
 from covey.workflow.summary import NOISE
@@ -35,7 +35,7 @@ class Exemplars:
 
     points: Floats
     labels: Integers
-    noise: Floats
+    noise: Mask
     reach: float
 
     @classmethod
@@ -57,7 +57,7 @@ class Exemplars:
         labels, noise = np.append(labels, lost), np.append(noise, np.zeros(len(lost), bool))
         return cls(points, labels.astype(np.intp), noise, _NO_REACH if eps is None else eps)
 
-    def label(self, block: Floats, rows: int) -> tuple[Integers, Floats]:
+    def label(self, block: Floats, rows: int) -> tuple[Integers, Mask]:
         if len(self.points) <= _MOST_MEASURED or not rows:
             nearest, squares = nearest_in_block(block, rows, self.points)
             distances = np.sqrt(squares)

@@ -8,7 +8,7 @@ import numpy as np
 
 from covey.kernels.patches import FITS
 from covey.runtime.blas import serial_products
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.table.source import Table
 from covey.workflow.assign.assigner import Assigner, labels_of
 from covey.workflow.assign.centres import Centres
@@ -45,7 +45,7 @@ class _Rows(NamedTuple):
 
     points: Floats
     plain: Floats
-    is_blank: Floats
+    is_blank: Mask
 
 
 def fit_segmentation(
@@ -73,7 +73,7 @@ def fit_segmentation(
     assignment = segmentation.assign(table)
     if as_given:
         return segmentation, assignment
-    sizes = np.bincount(assignment.labels + 1, minlength=partition.k + 1)[1:]
+    sizes: Integers = np.bincount(assignment.labels + 1, minlength=partition.k + 1)[1:]
     sizes = sizes_of(segmentation) if sizes_of else sizes
     numbers = np.argsort(np.argsort(-sizes, kind="stable"))
     # Noise, being -1, indexes the last entry.
@@ -161,7 +161,7 @@ def _own_assigner(partition: Partition, points: Floats, given: Integers) -> Assi
 
 
 def _fit_spreads(
-    rows: _Rows, labels: Integers, spared: Floats
+    rows: _Rows, labels: Integers, spared: Mask
 ) -> tuple[Outliers, Components, Floats]:
     """How odd a row is, how sure its label is, and which of these rows fit a cluster."""
     sizes, order = np.bincount(labels[labels != NOISE]), np.argsort(labels, kind="stable")

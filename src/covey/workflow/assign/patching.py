@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from covey.kernels.patches import DISTANCE, EDGE, GAP, GAP_EDGE, GAP_LIMIT, HANDICAP, LIMIT, PATCH
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.assign.outliers import Outliers
 from covey.workflow.assign.pieces import Piece, chi_quantile, covariance_of
 from covey.workflow.assign.space import Space
@@ -72,7 +72,7 @@ def with_marks(
     clustered: Floats,
     pieces: Sequence[Piece],
     sizes: Integers,
-    spared: Floats,
+    spared: Mask,
 ) -> Outliers:
     """Move the marks out to suit what was `found` of the `clustered` rows. The `spared` all fit.
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 
 # A piece has at least this many rows, and this many for each coordinate.
 _FEWEST_ROWS, _ROWS_PER_COORDINATE = 12, 5
@@ -64,7 +64,7 @@ def covariance_of(points: Floats) -> Floats:
     return offsets.T @ offsets / len(points)
 
 
-def _bulk(points: Floats, ridge: Floats) -> Floats:
+def _bulk(points: Floats, ridge: Floats) -> Mask:
     """Which rows are not far from the rest, by concentration steps (Rousseeuw and Van Driessen)."""
     n, d = points.shape
     if not (aside := int(_MOST_ASIDE * n)):

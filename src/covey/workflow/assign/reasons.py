@@ -142,7 +142,7 @@ def _position_alone(
     if not (beyond := np.linalg.norm(point - point.clip(usual[0], usual[1]))):
         return None
     deviation = max((usual[1] - usual[0]).max() / _USUAL_SPAN, 1e-3)
-    away = np.linalg.norm(point - usual[2], keepdims=True)
+    away = np.linalg.norm(point - usual[2], axis=None, keepdims=True)
     length = length_text((away if encoding.is_flat else on_ground(away))[0])
     return _FAR + beyond / deviation, f"{_told(cell)[0]}, {length} from the middle of {group}"
 

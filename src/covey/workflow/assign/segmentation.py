@@ -9,7 +9,7 @@ import numpy as np
 
 from covey.kernels.columns import project_columns
 from covey.kernels.patches import FITS, ODDITY
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.runtime.progress import announce
 from covey.table.cells import Batch
 from covey.table.source import Table
@@ -44,7 +44,7 @@ class Placed(NamedTuple):
     view: Floats
     nearest: Integers
     found: Floats
-    is_noise: Floats
+    is_noise: Mask
 
 
 @dataclass(frozen=True, eq=False)

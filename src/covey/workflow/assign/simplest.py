@@ -9,7 +9,7 @@ import numpy as np
 
 from covey.algorithms.centres import centre_distances
 from covey.algorithms.mixture import Spread, local_blocks, mixture_of_labels
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.assign.assigner import Assigner, labels_of
 from covey.workflow.assign.centres import Centres
 from covey.workflow.assign.mixture import Components
@@ -52,7 +52,7 @@ def simplest_assigner(
     return min(offers, key=lambda offer: offer[0])[1] if offers else None
 
 
-def _borders(points: Floats, labels: Integers, rows: Integers, others: Integers) -> Floats:
+def _borders(points: Floats, labels: Integers, rows: Integers, others: Integers) -> Mask:
     """Whether each of these rows has a near neighbour in that other cluster."""
     listed = min(_BORDERING, len(points) // 10)
     nearest = np.argpartition(centre_distances(points[rows], points), listed)[:, : listed + 1]

@@ -36,4 +36,5 @@ def borders_of(pool: Pool, nearness: Sequence[Sequence[Floats]]) -> Borders:
     a, b = np.concatenate(pairs).T
     is_larger = pool.sizes[a] >= pool.sizes[b]
     firsts = np.cumsum([0, *map(len, pairs)])
-    return Borders(np.where(is_larger, a, b), np.where(is_larger, b, a), firsts)
+    larger = np.asarray(np.where(is_larger, a, b))
+    return Borders(larger, a + b - larger, firsts)

@@ -59,14 +59,14 @@ def _grounds(standings: Standings, place: int) -> str:
     if standings.weakest[place] < 1 / 2:
         return ", as the best balance of firm borders and clusters that hold together."
     if len(finer) and standings.weakest[finer[standings.odds[finer].argmax()]] < 1 / 2:
-        return ": each of its borders looks like a real gap, and the best finer one cuts through a group."
+        return ": each of its borders looks like a real gap, and finer ones cut through a group."
     return ": each of its borders looks like a real gap."
 
 
 def _backing(standings: Standings, place: int) -> str:
     alike = {
         standings.offers[i].candidate.algorithm
-        for i in np.flatnonzero(standings.agreement[place] >= _SAME)
+        for i in np.flatnonzero(standings.agreement[place] >= _SAME).tolist()
     }
     others = len(alike) - 1
     return (
@@ -76,10 +76,10 @@ def _backing(standings: Standings, place: int) -> str:
     )
 
 
-def _silhouette(winner: Candidate, trials: Sequence[Trial]) -> str | None:
+def _silhouette(winner: Candidate, trials: Sequence[Trial]) -> str:
     measured = {trial.k: trial.silhouette for trial in trials if trial.silhouette is not None}
     if len(measured) < 2:
-        return None
+        return ""
     if (roundest := max(measured, key=measured.__getitem__)) == winner.k:
         return "The silhouette agrees."
     return f"The silhouette, which favours round clusters, would pick {roundest}."

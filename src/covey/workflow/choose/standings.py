@@ -13,8 +13,8 @@ from covey.workflow.contest import Contest
 from covey.workflow.propose import Offer
 from covey.workflow.search import Search
 
-# Where the best candidate was not asked for, the rest often meet k by shedding a few rows. A cluster
-# under this part of an even share then counts against its candidate, so that a real cut wins.
+# Where the best candidate was not asked for, the rest often meet k by shedding a few rows. A
+# cluster under this part of an even share then counts against its candidate, so a real cut wins.
 _EVEN_ENOUGH, _SHEDDING_COST = 0.3, 3.0
 
 # A density method's noise is left out when that method was asked for, and costs this much in all.

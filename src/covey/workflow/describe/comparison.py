@@ -55,10 +55,12 @@ def compare(
     clustered = groups < k
     noise_rows = len(groups) - int(clustered.sum())
     is_mixed = 0 < noise_rows < len(groups)
+    without_noise = _scores(groups[clustered], codes[clustered]) if is_mixed else (None, None)
     return Comparison(
         column,
         *_scores(groups, codes),
-        *(_scores(groups[clustered], codes[clustered]) if is_mixed else (None, None)),
+        without_noise[0],
+        without_noise[1],
         levels=tuple(names),
         counts=tuple(map(tuple, table)),
         rows=len(codes),

@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Mask
 from covey.table.cells import Batch, Labels
 from covey.table.source import Table
 from covey.table.spellings import category_key, spell_number, tidy
@@ -17,8 +16,6 @@ from covey.workflow.describe.variables import Variable
 from covey.workflow.prepare.globe import wrapped
 from covey.workflow.prepare.parsing import Parsing
 from covey.workflow.summary.clusters import Condition, Operator, ValueKind
-
-Mask = NDArray[np.bool_]
 
 _COMPARE = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 

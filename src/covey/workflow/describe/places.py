@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Mask
 from covey.workflow.describe.portraits import Portrait
 from covey.workflow.describe.traits import Mark
 from covey.workflow.describe.variables import Sample, Variable
@@ -69,9 +69,9 @@ def _values(variable: Variable) -> Floats:
     return np.append(variable.numbers, np.nan)[variable.codes]
 
 
-def _farther(distances: Floats, own: Floats, known: Floats, sample: Sample) -> Floats:
+def _farther(distances: Floats, own: Mask, known: Mask, sample: Sample) -> Floats:
     """For each group, Cliff's delta of its distances over those of the cluster's `own` rows."""
     ours, groups = np.sort(distances[own]), sample.groups[known]
-    passed = sum(ours.searchsorted(distances[known], side) for side in ("left", "right"))
+    passed = ours.searchsorted(distances[known]) + ours.searchsorted(distances[known], "right")
     sums = np.bincount(groups, passed / len(ours) - 1, sample.k + 1)
     return sums / np.bincount(groups, minlength=sample.k + 1).clip(1)

@@ -109,7 +109,7 @@ def _shares(variable: Variable, has_others: list[bool], ranks: Sequence[int]) ->
         return [None] * (len(has_others) + 1)
     common = named[np.argsort(-overall[named], kind="stable")[:_COMMON_LEVELS]].tolist()
     if ranks:
-        common.sort(key=lambda place: ranks[present[place]])
+        common.sort(key=lambda place: ranks[int(present[place])])
 
     def listed(own: Floats, is_told: bool) -> tuple[Share, ...]:
         shown = list(dict.fromkeys([*common, int(named[own[named].argmax()])]))

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.describe.variables import BINS, POOLED, Sample, Variable
 
 # How much more a member missed counts than an outsider let in, at each of the four steps.
@@ -41,7 +40,7 @@ class Test(NamedTuple):
     or_blank: bool
 
     @property
-    def passing(self) -> NDArray[np.bool_]:
+    def passing(self) -> Mask:
         passing = np.full(BINS + 1, self.negated)
         passing[list(self.bins)] = not self.negated
         passing[BINS] = self.or_blank
@@ -77,7 +76,8 @@ class RuleSearch:
         root = _Path((), np.flatnonzero(inside), np.flatnonzero(~inside))
         if not len(root.outsiders):
             return [()]
-        beam, found = [root], []
+        beam = [root]
+        found: list[_Path] = []
         for recall_weight in _RECALL_WEIGHTS:
             steps = [
                 (score, path, test)

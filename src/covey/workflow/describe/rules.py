@@ -6,9 +6,9 @@ from functools import cache, partial
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Mask
 from covey.table.cells import Batch, Labels
-from covey.workflow.describe.conditions import Mask, TypedColumn, passing, typed_values
+from covey.workflow.describe.conditions import TypedColumn, passing, typed_values
 from covey.workflow.describe.portraits import Portrait
 from covey.workflow.describe.rule_search import TEST_COST, RuleSearch, Test
 from covey.workflow.describe.rule_text import rule_text

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.table.cells import Labels
 from covey.workflow.sampling import Stratified
 from covey.workflow.summary import NOISE
@@ -39,7 +38,7 @@ class Sample:
     @cached_property
     def sizes(self) -> Floats:
         """How many of the table's rows each group has."""
-        return np.bincount(self.groups, self.weights, self.k + 1)
+        return np.bincount(self.groups, self.weights, self.k + 1).astype(float)
 
     @cached_property
     def balanced(self) -> Floats:
@@ -50,7 +49,7 @@ class Sample:
     def table(self, codes: Integers, width: int) -> Floats:
         """How many of the table's rows in each group have each code."""
         cells = np.bincount(self.groups * width + codes, self.weights, (self.k + 1) * width)
-        return cells.reshape(-1, width)
+        return cells.reshape(-1, width).astype(float, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +80,7 @@ class Variable:
         return bool((self.numbers == np.rint(self.numbers)).all())
 
     @cached_property
-    def is_told(self) -> NDArray[np.bool_]:
+    def is_told(self) -> Mask:
         """Which values have enough rows to be named."""
         return np.bincount(self.codes, minlength=self.blank + 1)[:-1] >= self.sample.fewest
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Mask
 from covey.workflow.describe.phrasing import counted, listed, percent
 from covey.workflow.drift import chance
 from covey.workflow.drift.movement import standing
@@ -116,7 +116,7 @@ def crowding(sample: Sample) -> list[Finding]:
     rows = (sample.boxes == box).any(axis=0)
     gaps = standing(sample.overall_scores[rows], baseline.overall, 0)
     marks = sample.differences(rows, baseline.overall, 0, gaps, "all old rows")
-    change = from_to(before.flat[box], now.flat[box])
+    change = from_to(float(before.flat[box]), float(now.flat[box]))
     text = f"Rows of one kind rose {change} ({counted(rows_like(sample, rows.sum()), 'row')})."
     text += f" Among them, {listed([*marks.values()])}." if marks else ""
     return [Finding("crowded", None, tuple(marks), text)]
@@ -127,7 +127,7 @@ def rows_like(sample: Sample, sampled: float) -> int:
     return round(float(sampled * sample.sizes.sum()) / len(sample.values))
 
 
-def _matters(before: Floats, now: Floats) -> np.typing.NDArray[np.bool_]:
+def _matters(before: Floats, now: Floats) -> Mask:
     least = np.maximum(_LEAST_RELATIVE * np.minimum(before, 1 - before), _LEAST_ABSOLUTE)
     return np.abs(now - before) >= least
 

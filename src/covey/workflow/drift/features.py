@@ -11,8 +11,6 @@ from covey.table.spellings import category_key
 from covey.workflow.prepare import Preparation
 from covey.workflow.prepare.encodings import LevelEncoding, NumberEncoding
 
-Mask = NDArray[np.bool_]
-
 # A sample of 20,000 rows puts a share within half a point. Wide tables get fewer, for memory.
 _MOST_ROWS, _FEWEST_ROWS, _MOST_VALUES = 20_000, 2_000, 4_000_000
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from covey.runtime.gate import Floats
-from covey.workflow.drift.features import Mask
+from covey.runtime.gate import Floats, Mask
 from covey.workflow.drift.ranks import moments_of, quantiles_of
 from covey.workflow.drift.sample import Sample
 

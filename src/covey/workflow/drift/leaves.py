@@ -61,7 +61,7 @@ class Leaves(NamedTuple):
         best, place = np.full(count, -1.0), (slice(None), slice(1 << level, 2 << level))
 
         def total(values: Floats) -> Floats:
-            return np.bincount(nodes.ravel(), values.ravel(), count)
+            return np.bincount(nodes.ravel(), values.ravel(), count).astype(float)
 
         for features in random.choice(usable, (_TRIES, count)):
             own = rows[np.arange(len(rows)), features[nodes]]

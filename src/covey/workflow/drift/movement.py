@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.describe.phrasing import listed
 from covey.workflow.drift import chance
-from covey.workflow.drift.features import Mask
 from covey.workflow.drift.ranks import FEWEST_VALUES, Ranks, moments_of
 from covey.workflow.drift.records import Finding
 from covey.workflow.drift.sample import Sample

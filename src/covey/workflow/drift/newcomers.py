@@ -8,11 +8,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Mask
 from covey.workflow.describe.phrasing import counted, listed, percent
 from covey.workflow.drift.baseline import sizes_of
 from covey.workflow.drift.counts import box_scores, rows_like, share_scores, unfit_score
-from covey.workflow.drift.features import Mask
 from covey.workflow.drift.growth import FEWEST_MEMBERS, grown, within_cluster_units
 from covey.workflow.drift.movement import shifts_of, standing
 from covey.workflow.drift.ranks import moments_of, scores_of
@@ -31,7 +30,8 @@ _LEAST_GAIN, _MOST_OVERSHOOT = 10.0, 3.0
 
 def new_groups(sample: Sample) -> tuple[list[tuple[NewGroup, Finding]], Sample]:
     """The new groups, largest first, and the sample without them."""
-    found, rest = [], sample
+    found: list[tuple[NewGroup, Finding]] = []
+    rest = sample
     while len(found) < _MOST_GROUPS and len(rest.values) >= FEWEST_MEMBERS:
         points = within_cluster_units(rest)
         groups = (grown(rest, points, suspects) for suspects in _suspects(rest, points))

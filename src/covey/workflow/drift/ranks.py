@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
-from covey.workflow.drift.features import ROUNDING, Mask
+from covey.runtime.gate import Floats, Integers, Mask
+from covey.workflow.drift.features import ROUNDING
 
 # Counting how many of these quantiles lie below a value rounds it to half a standard deviation if
 # it is normal, which loses under 3% of what it says about a shift.
@@ -80,7 +80,7 @@ class Ranks(NamedTuple):
     @property
     def is_measured(self) -> Mask:
         """Which groups had enough rows for anything to be kept."""
-        return (self.counts >= FEWEST_VALUES).any(axis=1)
+        return self.counts.max(axis=1, initial=0) >= FEWEST_VALUES
 
     def of_group(self, group: int) -> "Ranks":
         return Ranks(*(part[group : group + 1] for part in self))

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.describe.phrasing import percent, shortened, told_apart
 from covey.workflow.drift.baseline import Baseline, sizes_of
-from covey.workflow.drift.features import Features, Mask
+from covey.workflow.drift.features import Features
 from covey.workflow.drift.ranks import Ranks, moments_of, quantiles_of, scores_of
 
 _MOST_COLUMNS_NAMED = 3

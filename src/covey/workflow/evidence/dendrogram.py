@@ -28,7 +28,7 @@ def dendrogram_of(grouping: Grouping, method: str = "ward") -> Dendrogram | None
     tree = link_centroids(X, method) if method == "ward" else link_rows(X, method)
     children, heights = tree[:, :2].astype(np.intp), tree[:, 2]
     # Merges of equal rows have no height, and would only draw a flat line.
-    ends = min(max(_TWIGS, min(2 * k, _MOST_TWIGS)), 1 + np.count_nonzero(heights))
+    ends = min(max(_TWIGS, min(2 * k, _MOST_TWIGS)), 1 + int(np.count_nonzero(heights)))
     if ends < 2:
         return None
 

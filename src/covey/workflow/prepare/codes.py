@@ -5,7 +5,7 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats
 
 # A code is evident only beside real values that vary.
 _FEWEST_REAL_VALUES = 4
@@ -14,7 +14,7 @@ _FEWEST_REAL_VALUES = 4
 _FAR = 20
 
 
-def find_missing_codes(distinct: Numbers, counts: NDArray[np.intp]) -> tuple[float, ...]:
+def find_missing_codes(distinct: Floats, counts: NDArray[np.intp]) -> tuple[float, ...]:
     """The values at either end that lie apart from the rest, and repeat or look like codes.
 
     >>> find_missing_codes(np.array([-200.0, 3, 4, 6, 7, 999]), np.array([9, 4, 5, 5, 4, 2]))
@@ -32,7 +32,7 @@ def find_missing_codes(distinct: Numbers, counts: NDArray[np.intp]) -> tuple[flo
     return ()
 
 
-def _are_codes(codes: Numbers, count: int, real: Numbers) -> bool:
+def _are_codes(codes: Floats, count: int, real: Floats) -> bool:
     span = real[-1] - real[0]
     gap = max(codes[0] - real[-1], real[0] - codes[-1])
     code = codes[np.abs(codes).argmax()]
@@ -68,10 +68,10 @@ def _is_price(value: float) -> bool:
     return value > 20 and f"{value:.12g}".endswith("9")
 
 
-def _are_small(values: Numbers) -> bool:
+def _are_small(values: Floats) -> bool:
     """Whether they are counts or answers, rather than prices such as 19, 20 and 99."""
     return _whole(values) and 0 <= values[0] <= 1
 
 
-def _whole(values: Numbers) -> bool:
+def _whole(values: Floats) -> bool:
     return bool((values == np.round(values)).all())

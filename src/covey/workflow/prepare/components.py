@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats
 
 # Further components are mostly noise, and slow every later stage.
 MOST_COMPONENTS = 30
 
 
-def fit_components(sample: Numbers) -> Numbers:
+def fit_components(sample: Floats) -> Floats:
     """The directions of greatest variance, one in each row."""
     centred = sample - sample.mean(axis=0)
     is_tall = centred.shape[0] >= centred.shape[1]

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from covey.runtime.gate import Floats
 from covey.table.cells import Labels
-from covey.table.numbers import Numbers
 from covey.workflow.prepare.order import Values
 from covey.workflow.prepare.survey import LevelSurvey, Survey
 
@@ -42,7 +42,7 @@ def find_copies(
     return copies
 
 
-def _unit_free(survey: Survey, values: Values, rows: int | None, same_unit: bool) -> Numbers:
+def _unit_free(survey: Survey, values: Values, rows: int | None, same_unit: bool) -> Floats:
     """Standard scores, or for levels the row in which each first occurs. Blanks are 0."""
     if isinstance(values, Labels):
         codes = values.codes[:rows]

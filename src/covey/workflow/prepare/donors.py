@@ -7,7 +7,7 @@ own. The donors are the centres of k-means with missing values (k-POD; Chi, Chi 
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats, Mask
 
 # Enough to put one or more in each group of an ordinary table, each the mean of several rows.
 _MOST_DONORS = 48
@@ -18,7 +18,7 @@ _ROUNDS = 6
 TIE_BREAK = 1e-9
 
 
-def fit_donors(sample: Numbers) -> Numbers:
+def fit_donors(sample: Floats) -> Floats:
     """Donors for rows like these, from the one that stands for the most rows down."""
     present = ~np.isnan(sample)
     known = np.nan_to_num(sample)
@@ -36,7 +36,7 @@ def fit_donors(sample: Numbers) -> Numbers:
     return donors[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
 
 
-def _spread_out(rows: Numbers, count: int) -> Numbers:
+def _spread_out(rows: Floats, count: int) -> Floats:
     """k-means++ seeding, with fixed draws."""
     chosen = [rows[len(rows) // 2]]
     gaps = np.full(len(rows), np.inf)
@@ -48,7 +48,7 @@ def _spread_out(rows: Numbers, count: int) -> Numbers:
     return np.array(chosen)
 
 
-def _nearest(known: Numbers, present: NDArray[np.bool_], donors: Numbers) -> NDArray[np.intp]:
+def _nearest(known: Floats, present: Mask, donors: Floats) -> NDArray[np.intp]:
     centre = donors.mean(axis=0)
     known, donors = (known - centre) * present, donors - centre
     squares = donors**2
@@ -57,7 +57,7 @@ def _nearest(known: Numbers, present: NDArray[np.bool_], donors: Numbers) -> NDA
     return distances.argmin(axis=1)
 
 
-def fill_blanks(matrix: Numbers, donors: Numbers) -> None:
+def fill_blanks(matrix: Floats, donors: Floats) -> None:
     """Replace each NaN by the value of the donor that is nearest in the row's other columns."""
     rows = np.flatnonzero(np.isnan(matrix.sum(axis=1)))
     if len(rows):

@@ -9,13 +9,13 @@ from covey.kernels.columns import Scaling, scale_columns
 from covey.kernels.instructions import HEIGHT
 from covey.kernels.slabs import whole_slabs
 from covey.runtime.blas import serial_products
+from covey.runtime.gate import Floats
 from covey.runtime.threads import map_threads, split
 from covey.table.cells import Labels
-from covey.table.numbers import Numbers
 from covey.workflow.prepare.donors import fill_blanks
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding, PositionEncoding
 
-Parsed = Sequence[Numbers | Labels]
+Parsed = Sequence[Floats | Labels]
 
 # A block of this many coordinates stays in the processor's cache, with what is made from it.
 _BLOCK_VALUES = 1 << 17
@@ -34,19 +34,19 @@ class Block(NamedTuple):
     """
 
     rows: int
-    plain: Numbers
-    filled: Numbers
-    prepared: Numbers
+    plain: Floats
+    filled: Floats
+    prepared: Floats
 
 
-def columns_for(width: int, rows: int, dtype: Any = np.float64) -> Numbers:
+def columns_for(width: int, rows: int, dtype: Any = np.float64) -> Floats:
     """Room for a block. Columns are an odd number of cache lines, so as not to evict each other."""
     block = np.empty((width, whole_slabs(rows) + HEIGHT * 8 // np.dtype(dtype).itemsize), dtype)
     block[:, rows:] = 0
     return block
 
 
-def as_columns(X: Numbers) -> Numbers:
+def as_columns(X: Floats) -> Floats:
     """These rows, laid out as a block."""
     block = columns_for(X.shape[1], len(X))
     block[:, : len(X)] = X.T
@@ -63,8 +63,8 @@ class Encoder:
         self,
         encodings: Sequence[Encoding],
         scale: str,
-        donors: Numbers | None = None,
-        components: Numbers | None = None,
+        donors: Floats | None = None,
+        components: Floats | None = None,
     ) -> None:
         self._encodings, self._donors, self._components = encodings, donors, components
         widths = [encoding.width for encoding in encodings]
@@ -89,7 +89,7 @@ class Encoder:
         spans = split(len(sources[0][0]), most)
         map_threads(lambda span: step(span, self._block(sources, span)), spans)
 
-    def matrix(self, columns: Parsed) -> Numbers:
+    def matrix(self, columns: Parsed) -> Floats:
         """The prepared rows."""
         width = self._starts[-1] if self._components is None else len(self._components)
         matrix = np.empty((row_count(columns), width))
@@ -100,7 +100,7 @@ class Encoder:
         self.map(keep, columns)
         return matrix
 
-    def without_blanks(self, block: Block) -> Numbers:
+    def without_blanks(self, block: Block) -> Floats:
         """The block's plain rows, with blanks filled as they were for clustering."""
         plain, filled = block.plain[:, : block.rows].T, block.filled[:, : block.rows].T
         factor = self._scaling.factor
@@ -138,7 +138,7 @@ def row_count(columns: Parsed) -> int:
     return len(first.codes if isinstance(first, Labels) else first)
 
 
-def round_off(values: Numbers) -> Numbers:
+def round_off(values: Floats) -> Floats:
     values += ROUNDER
     values -= ROUNDER
     return values

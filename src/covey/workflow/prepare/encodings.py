@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from covey.runtime.gate import Floats
 from covey.table.cells import Labels
-from covey.table.numbers import Numbers
 from covey.table.spellings import category_key
 from covey.workflow.prepare.globe import Spot
 from covey.workflow.prepare.parsing import Parsing
@@ -53,7 +53,7 @@ class NumberEncoding:
         low, high = self.straightened(np.array(ends)).tolist() if self.bend else ends
         return low, high, self.centre, self.weight / self.spread
 
-    def straightened(self, values: Numbers) -> Numbers:
+    def straightened(self, values: Floats) -> Floats:
         """f(x) of a column with a bend. Past the cap beside the origin, it goes on in a line.
 
         So it does well past the other cap, or the logarithm would make light of an absurd value.
@@ -117,7 +117,7 @@ class PositionEncoding(NumberEncoding):
         reach = np.inf if self.reach is None else self.reach
         return -reach, reach, 0.0, self.weight / self.unit
 
-    def coordinates(self, longitudes: Numbers, latitudes: Numbers) -> tuple[Numbers, ...]:
+    def coordinates(self, longitudes: Floats, latitudes: Floats) -> tuple[Floats, ...]:
         """Those of the whole position, in kilometres. If either angle is blank, all are."""
         view = self.middle.flattened if self.is_flat else self.middle.in_space
         return view(latitudes, longitudes)
@@ -150,7 +150,7 @@ class LevelEncoding:
         """As for a number."""
         return -np.inf, np.inf, 0.0, self.weight
 
-    def coordinates(self, labels: Labels) -> Numbers:
+    def coordinates(self, labels: Labels) -> Floats:
         """The points, unweighted: a column for each of these levels, and a last one for blanks."""
         return self._table[:, [*map(self.place_of, labels.levels), -1]]
 
@@ -163,7 +163,7 @@ class LevelEncoding:
         return {key: place for place, key in enumerate(self.keys)}
 
     @cached_property
-    def _table(self) -> Numbers:
+    def _table(self) -> Floats:
         return np.vstack([self.points, np.full(self.width, np.nan)]).T
 
 

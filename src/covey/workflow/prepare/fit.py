@@ -7,9 +7,9 @@ import numpy as np
 
 from covey.errors import CoveyError
 from covey.runtime.blas import serial_products
+from covey.runtime.gate import Floats
 from covey.runtime.threads import map_threads
 from covey.table.cells import Batch
-from covey.table.numbers import Numbers
 from covey.table.source import Table
 from covey.workflow.prepare import reasons
 from covey.workflow.prepare.components import MOST_COMPONENTS, fit_components
@@ -198,7 +198,7 @@ def _fit_weights(
     return weights
 
 
-def _fit_jointly(sample: Batch, encodings: list[Encoding], scale: str) -> tuple[Numbers, Numbers]:
+def _fit_jointly(sample: Batch, encodings: list[Encoding], scale: str) -> tuple[Floats, Floats]:
     """The donors, and the components if the table is wide."""
     matrix = encode(sample, encodings, scale)
     donors = fit_donors(matrix)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats
 
 # The mean radius. A sphere of this size is within 0.6% of the true distance anywhere.
 RADIUS = 6371.0088
@@ -23,7 +23,7 @@ class Spot:
     longitude: float
 
     @classmethod
-    def amid(cls, latitudes: Numbers, longitudes: Numbers) -> Self:
+    def amid(cls, latitudes: Floats, longitudes: Floats) -> Self:
         """The point above the centre of mass, whatever the order of the rows.
 
         >>> Spot.amid(np.array([-10.0, 10.0]), np.array([178.0, -174.0]))
@@ -37,7 +37,7 @@ class Spot:
         angles = np.degrees([np.arctan2(north, np.hypot(east, up)), np.arctan2(east, up)])
         return cls(*(angles.round(6) + 0.0).tolist())
 
-    def directions(self, latitudes: Numbers, longitudes: Numbers) -> tuple[Numbers, ...]:
+    def directions(self, latitudes: Floats, longitudes: Floats) -> tuple[Floats, ...]:
         """The unit vector to each point, along east, north and up as they are here."""
         rise = np.radians(latitudes, dtype=np.float64)
         turn = np.radians(np.subtract(longitudes, self.longitude, dtype=np.float64))
@@ -46,19 +46,19 @@ class Spot:
         depth = width * np.cos(turn)
         return width * np.sin(turn), cosine * height - sine * depth, sine * height + cosine * depth
 
-    def distances(self, latitudes: Numbers, longitudes: Numbers) -> Numbers:
+    def distances(self, latitudes: Floats, longitudes: Floats) -> Floats:
         """Along the ground."""
         east, north, up = self.directions(latitudes, longitudes)
         return RADIUS * np.arctan2(np.hypot(east, north), up)
 
-    def flattened(self, latitudes: Numbers, longitudes: Numbers) -> tuple[Numbers, Numbers]:
+    def flattened(self, latitudes: Floats, longitudes: Floats) -> tuple[Floats, Floats]:
         """East and north on the azimuthal equidistant projection about this spot."""
         east, north, up = self.directions(latitudes, longitudes)
         across = np.hypot(east, north)
         stretch = RADIUS * np.arctan2(across, up) / np.maximum(across, 1e-300)
         return east * stretch, north * stretch
 
-    def in_space(self, latitudes: Numbers, longitudes: Numbers) -> tuple[Numbers, ...]:
+    def in_space(self, latitudes: Floats, longitudes: Floats) -> tuple[Floats, ...]:
         """Three coordinates from this spot, in which a distance is a chord.
 
         Two axes slope, since one that points up would hardly vary across a town.
@@ -73,18 +73,18 @@ def chord(distance: float) -> float:
     return float(2 * RADIUS * np.sin(min(distance / RADIUS, np.pi) / 2))
 
 
-def on_ground(chords: Numbers) -> Numbers:
+def on_ground(chords: Floats) -> Floats:
     """The inverse of `chord`."""
     return 2 * RADIUS * np.arcsin(np.minimum(chords / (2 * RADIUS), 1))
 
 
-def within_bounds(values: Numbers, angle: str) -> Numbers:
+def within_bounds(values: Floats, angle: str) -> Floats:
     """The values, with NaN for those that no latitude, or no longitude, could be."""
     low, high = BOUNDS[angle]
     return np.where((values >= low) & (values <= high), values, np.nan)
 
 
-def wrapped(longitudes: Numbers, west: float) -> Numbers:
+def wrapped(longitudes: Floats, west: float) -> Floats:
     """The same meridians, numbered from `west` to 360 more.
 
     >>> wrapped(np.array([-178.0, 178.0, 182.0]), 0.0)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.runtime.gate import Floats
 from covey.table.cells import Labels
-from covey.table.numbers import Numbers
 from covey.workflow.prepare.survey import LevelSurvey, Survey, is_new_value
 
 Places = NDArray[np.intp]
-Values = Numbers | Labels
+Values = Floats | Labels
 
 
 def _sorted_ranks(values: Values, rows: Places | slice = slice(None)) -> tuple[Places, Places]:

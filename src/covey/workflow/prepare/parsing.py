@@ -8,9 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import CoveyError
+from covey.runtime.gate import Floats
 from covey.table import dates, numbers
 from covey.table.cells import Batch, Cells, Labels, glance, label_numbers
-from covey.table.numbers import Numbers
 from covey.table.spellings import MISSING, category_key, find_name, is_missing, suggest
 from covey.workflow.prepare.globe import within_bounds, wrapped
 
@@ -44,7 +44,7 @@ class Parsing:
     angle: Literal["", "latitude", "longitude"] = ""
     west: float = -180.0
 
-    def read(self, batch: Batch) -> Numbers | Labels:
+    def read(self, batch: Batch) -> Floats | Labels:
         """The column in its own units or words, with every kind of blank as NaN or -1."""
         name = self.find(batch.cells)
         if self.kind == "date":
@@ -129,7 +129,7 @@ def _unit(text: pl.Series) -> str:
     return numbers.shared_unit(cells) if is_worded else ""
 
 
-def _unreadable(column: pl.Series, values: Numbers) -> NDArray[np.intp]:
+def _unreadable(column: pl.Series, values: Floats) -> NDArray[np.intp]:
     if not len(blank := np.flatnonzero(np.isnan(values))):
         return blank
     cells = column.gather(blank)

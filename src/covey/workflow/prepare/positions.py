@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.errors import CoveyError
+from covey.runtime.gate import Floats
 from covey.table.cells import Batch
-from covey.table.numbers import Numbers
 from covey.table.source import Table
 from covey.table.spellings import quoted
 from covey.workflow.prepare.encodings import PositionEncoding
@@ -150,17 +150,17 @@ def _parsings(pair: Pair, table: Table, *, is_told: bool) -> list[Parsing] | Non
     return [replace(parsings[0], west=_seam(longitudes)), parsings[1]]
 
 
-def _whole_positions(longitudes: Numbers, latitudes: Numbers) -> tuple[Numbers, Numbers]:
+def _whole_positions(longitudes: Floats, latitudes: Floats) -> tuple[Floats, Floats]:
     known = ~np.isnan(longitudes + latitudes)
     return longitudes[known], latitudes[known]
 
 
-def _is_far_from_origin(latitudes: Numbers, longitudes: Numbers) -> bool:
+def _is_far_from_origin(latitudes: Floats, longitudes: Floats) -> bool:
     """Whether 0, 0, which is open sea, stands for an unknown place."""
     return bool(Spot(0.0, 0.0).distances(latitudes, longitudes).min() > _FLAT / 10)
 
 
-def _seam(longitudes: Numbers) -> float:
+def _seam(longitudes: Floats) -> float:
     """Where the numbering of meridians starts. The table's own convention wins a tie."""
     counts = np.bincount((longitudes % 360 // _SEAM_MARGIN).astype(np.intp) % 36, minlength=36)
     seams = sorted(_SEAMS[:2], reverse=bool(longitudes.max() > 180)) + list(_SEAMS[2:])

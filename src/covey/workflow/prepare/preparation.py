@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covey.errors import CoveyError
+from covey.runtime.gate import Floats, Mask
 from covey.table.cells import Batch, Labels
-from covey.table.numbers import Numbers
 from covey.table.source import Table
 from covey.table.spellings import find_name, suggest
 from covey.workflow.prepare.encoder import Encoder, Parsed, round_off
@@ -100,7 +99,7 @@ class Preparation:
         """The columns that `values` serves, in the table's order."""
         return tuple(column.name for column in self.columns if column.name in self._parsings)
 
-    def values(self, batch: Batch, name: str) -> Numbers | Labels:
+    def values(self, batch: Batch, name: str) -> Floats | Labels:
         """A column in its own units, with NaN for blanks, or its levels in their own words.
 
         Dates are days since 1970, and times of day are fractions of a day.
@@ -109,7 +108,7 @@ class Preparation:
             raise CoveyError(f'Column "{name}" is not profiled; {suggest(name, self.profiled)}')
         return self._parsings[found].read(batch)
 
-    def matrix(self, batch: Batch) -> Numbers:
+    def matrix(self, batch: Batch) -> Floats:
         """The rows to cluster. Columns are matched by name, and each row is treated on its own."""
         return self.encoder.matrix(self.read(batch))
 
@@ -133,7 +132,7 @@ class Preparation:
         """The places of the rows, in an order that depends on their used values alone."""
         return order_rows(without_bearings(self.encodings, self.read(batch)))
 
-    def stray_rows(self, batch: Batch) -> NDArray[np.bool_]:
+    def stray_rows(self, batch: Batch) -> Mask:
         """Which rows hold a lone absurd value: far past its column's cap, with few others there."""
         strays = np.zeros(len(batch), bool)
         for encoding in self.encodings:
@@ -170,7 +169,7 @@ class Preparation:
         return Encoder(self.encodings, self.scale, np.array(self.donors), components)
 
 
-def encode(batch: Batch, encodings: Sequence[Encoding], scale: str) -> Numbers:
+def encode(batch: Batch, encodings: Sequence[Encoding], scale: str) -> Floats:
     """The rows' coordinates, with NaN for blanks."""
     last, whole = encodings[-1], list(encodings)
     if isinstance(last, PositionEncoding) and last.is_longitude:

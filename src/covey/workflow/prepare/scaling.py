@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats
 from covey.workflow.prepare.encodings import LevelEncoding, NumberEncoding
 from covey.workflow.prepare.survey import LevelSurvey, NumberSurvey
 from covey.workflow.prepare.valleys import has_valley
@@ -69,32 +69,32 @@ def fit_shared_unit(surveys: Sequence[NumberSurvey]) -> list[NumberEncoding] | N
     ]
 
 
-def _bulk(ordered: Numbers, tail: float) -> tuple[float, float]:
+def _bulk(ordered: Floats, tail: float) -> tuple[float, float]:
     trim = max(1, int(tail * len(ordered))) if len(ordered) >= _FEWEST_TO_TRIM else 0
     trim = trim if ordered[trim] < ordered[-1 - trim] else 0
     return float(ordered[trim]), float(ordered[-1 - trim])
 
 
-def _usual(ordered: Numbers) -> Numbers:
+def _usual(ordered: Floats) -> Floats:
     low, high = _bulk(ordered, _TAIL)
     # The margin keeps rounding from deciding about whole numbers that lie on the fence.
     reach = (_FENCE + 1e-6) * (high - low)
     return ordered[(ordered >= low - reach) & (ordered <= high + reach)]
 
 
-def _moments(ordered: Numbers) -> tuple[float, float]:
+def _moments(ordered: Floats) -> tuple[float, float]:
     span = ordered[-1] - ordered[0]
     fractions = (ordered - ordered[0]) / span
     return float(ordered[0] + span * fractions.mean()), float(span * fractions.std())
 
 
-def _skew(ordered: Numbers) -> float:
+def _skew(ordered: Floats) -> float:
     centre, spread = _moments(ordered)
     scores = (ordered - centre) / spread
     return round(float((scores * scores * scores).mean()), 9)
 
 
-def _unskewing(ordered: Numbers) -> tuple[int, float]:
+def _unskewing(ordered: Floats) -> tuple[int, float]:
     """The bend and origin of the logarithm that corrects the skew, or a bend of 0."""
     skew = _skew(ordered)
     if abs(skew) <= _SKEWED or len(ordered) < _FEWEST_TO_TRIM:
@@ -139,5 +139,5 @@ def fit_levels(survey: LevelSurvey, order: Sequence[str]) -> LevelEncoding:
     )
 
 
-def _levels(survey: LevelSurvey, keys: Sequence[str], points: Numbers) -> LevelEncoding:
+def _levels(survey: LevelSurvey, keys: Sequence[str], points: Floats) -> LevelEncoding:
     return LevelEncoding(survey.parsing, tuple(keys), tuple(map(tuple, points.tolist())))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.runtime.gate import Floats, Mask
 from covey.table.cells import Batch, Labels
-from covey.table.numbers import Numbers
 from covey.table.spellings import category_key
 from covey.workflow.prepare.codes import find_missing_codes
 from covey.workflow.prepare.parsing import Parsing
@@ -27,7 +27,7 @@ class NumberSurvey:
     parsing: Parsing
     filled: int
     distinct: int
-    sketch: Numbers
+    sketch: Floats
     mean: float
     deviation: float
 
@@ -52,7 +52,7 @@ class LevelSurvey:
 Survey = NumberSurvey | LevelSurvey
 
 
-def is_new_value(ordered: Numbers) -> NDArray[np.bool_]:
+def is_new_value(ordered: Floats) -> Mask:
     """Which sorted values differ from the one before by more than a last digit or two.
 
     0.35 and 0.35000000000000003 are one value, as a workbook or a change of unit would make them.

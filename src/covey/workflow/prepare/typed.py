@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from covey.runtime.gate import Floats
 from covey.table.cells import Labels
-from covey.table.numbers import Numbers
 from covey.table.spellings import spell_number
 from covey.workflow.prepare.encoder import Parsed
 from covey.workflow.prepare.globe import BOUNDS
@@ -33,7 +33,7 @@ def read_row(parsings: Sequence[Parsing], row: Mapping[Any, Any]) -> Parsed | No
     """The columns of one row, given as a value for each name."""
     if not parsings or not _SCALARS.issuperset(map(type, row.values())):
         return None
-    columns: list[Numbers | Labels] = []
+    columns: list[Floats | Labels] = []
     values, filled = np.empty((len(parsings), 1)), False
     for parsing, slot in zip(parsings, values, strict=True):
         cell = row.get(parsing.name, row)
@@ -50,7 +50,7 @@ def read_row(parsings: Sequence[Parsing], row: Mapping[Any, Any]) -> Parsed | No
     return columns if filled else None
 
 
-def read_array(parsings: Sequence[Parsing], array: Numbers) -> Parsed | None:
+def read_array(parsings: Sequence[Parsing], array: Floats) -> Parsed | None:
     """The columns of a matrix of floats, uncopied, unless a row may be empty."""
     if array.ndim != 2 or array.dtype not in (np.float32, np.float64) or not array.size:
         return None
@@ -78,7 +78,7 @@ def _value(parsing: Parsing, cell: Any) -> float | str | None:
         if parsing.decimal != "." or not _PLAIN_NUMBER.fullmatch(cell):
             return None
         cell = float(cell)
-    if not isinstance(cell, _NUMBERS) or abs(cell) > 2**63:
+    if not isinstance(cell, _NUMBERS) or cell > 2**63 or cell < -(2**63):
         return None
     if parsing.angle and not BOUNDS[parsing.angle][0] <= cell <= BOUNDS[parsing.angle][1]:
         return math.nan

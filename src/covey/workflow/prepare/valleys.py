@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats
 
 # A valley is this much lower than the peaks on both sides, by this many standard errors.
 _DEPTH = 0.65
@@ -12,7 +12,7 @@ _STEPS = 96
 _WINDOWS = (4, 8, 16, 24)
 
 
-def has_valley(ordered: Numbers) -> bool:
+def has_valley(ordered: Floats) -> bool:
     """Whether a histogram of these sorted values has a significant dip, at any of a few widths.
 
     >>> has_valley(np.linspace(0, 1, 99)), has_valley(np.repeat([0.0, 1, 2, 9, 10, 11], 20))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from covey.table.numbers import Numbers
+from covey.runtime.gate import Floats
 from covey.workflow.prepare.valleys import has_valley
 
 # What a column with no evidence keeps: a hundredth of a full say in squared distances.
@@ -28,7 +28,7 @@ _PARTNERS = 128
 _MOST_BINS = 12
 
 
-def weigh(columns: Sequence[Numbers]) -> tuple[Numbers, Numbers]:
+def weigh(columns: Sequence[Floats]) -> tuple[Floats, Floats]:
     """Each column's weight by evidence, and how many columns share its measurement.
 
     A column is an array of coordinates by rows, with NaN for blanks.
@@ -64,7 +64,7 @@ def weigh(columns: Sequence[Numbers]) -> tuple[Numbers, Numbers]:
     return np.where(peaked, 1.0, weights), sharing
 
 
-def _ranks(column: Numbers) -> Numbers:
+def _ranks(column: Floats) -> Floats:
     """Mid-ranks from 0 to 1, or for indicators the place of the level."""
     blank = np.isnan(column[0])
     if len(column) > 1:
@@ -74,7 +74,7 @@ def _ranks(column: Numbers) -> Numbers:
     return np.where(blank, np.nan, ranks[places])
 
 
-def _bins(column: Numbers, ranks: Numbers, quantiles: int) -> NDArray[np.intp]:
+def _bins(column: Floats, ranks: Floats, quantiles: int) -> NDArray[np.intp]:
     """Quantile bins or levels, numbered from the commonest, with -1 for blanks."""
     filled = ~np.isnan(ranks)
     values = ranks[filled]
@@ -86,15 +86,13 @@ def _bins(column: Numbers, ranks: Numbers, quantiles: int) -> NDArray[np.intp]:
     return np.minimum(bins, _MOST_BINS - 1)
 
 
-def _correlations(left: Numbers, right: Numbers) -> Numbers:
+def _correlations(left: Floats, right: Floats) -> Floats:
     left, right = np.nan_to_num(left - 0.5), np.nan_to_num(right - 0.5)
     lengths = np.sqrt(np.outer((left**2).sum(axis=1), (right**2).sum(axis=1)))
     return left @ right.T / np.maximum(lengths, 1e-12)
 
 
-def _chi_squared(
-    left: NDArray[np.intp], right: NDArray[np.intp]
-) -> tuple[Numbers, Numbers, Numbers]:
+def _chi_squared(left: NDArray[np.intp], right: NDArray[np.intp]) -> tuple[Floats, Floats, Floats]:
     """Pearson's statistic, its degrees of freedom and its rows, for every pair of columns."""
     size = max(left.max(), right.max(), 0) + 1
     first, second = (

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covey.algorithms.gaussians import Mixture
 from covey.algorithms.latent_classes import Design
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.views import View
 
 # A hierarchy is also cut at this many of its widest gaps.
@@ -28,7 +27,7 @@ class Candidate(NamedTuple):
     parameters: Mapping[str, float] = {}
     centres: Floats | None = None
     mixture: Mixture | None = None
-    noise: NDArray[np.bool_] | None = None
+    noise: Mask | None = None
 
     @property
     def k(self) -> int:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.describe.traits import NOTABLE
 from covey.workflow.drift.features import Features
 from covey.workflow.drift.ranks import EDGE_WEIGHTS, EDGES, FEWEST_VALUES, Ranks
@@ -27,7 +27,7 @@ class _Standing(NamedTuple):
     """A cluster's `contrasts` with the others, from -1 to 1, and whether it is at an end."""
 
     contrasts: Floats
-    is_utmost: np.typing.NDArray[np.bool_]
+    is_utmost: Mask
 
 
 def outgrown_names(

@@ -14,7 +14,7 @@ import numpy as np
 from covey.algorithms.directions import AXIS_STEPS, on_grid
 from covey.algorithms.graph import dense
 from covey.algorithms.topics import means_of
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.runtime.threads import map_threads, split
 from covey.workflow.assign.arrays import Arrays, checked, checked_labels
 
@@ -44,7 +44,7 @@ class Placed(NamedTuple):
 
     nearest: Integers
     fits: Floats
-    is_noise: Floats
+    is_noise: Mask
     outlier_scores: Floats
 
 

@@ -16,8 +16,8 @@ from covey.workflow.prepare.order import Places
 from covey.workflow.search import MOST_CLUSTERS, Search
 from covey.workflow.topics.prototypes import nearest_points
 
-# The graph's cost is quadratic, so more rows are sampled. This many hold 20 of a topic of one row in
-# 1,000. A first look at a few of them shows which other rows should join them.
+# The graph's cost is quadratic, so more rows are sampled. This many hold 20 of a topic of one row
+# in 1,000. A first look at a few of them shows which other rows should join them.
 _MOST_ROWS, _FIRST_ROWS = 20_000, 4_000
 
 # Topics that the sample missed are sought among this many of the rows that fit worst. A row shows
@@ -41,14 +41,14 @@ class Found(NamedTuple):
     is_sample: bool = False
 
     @property
-    def count(self) -> int:
+    def k(self) -> int:
         return int(self.topics.max()) + 1
 
 
 def find_topics(X: Floats, shuffled: Places, search: Search) -> Found:
     """`X` holds all the rows' coordinates. Copies of a row would be all its nearest neighbours."""
     announce("Finding the topics")
-    filled = shuffled[X.any(axis=1)[shuffled]]
+    filled = shuffled[np.asarray(X.any(axis=1))[shuffled]]
     rows = _different(X, filled, _MOST_ROWS + 1)
     if len(rows) < 2:
         raise CoveyError("All the rows point the same way, so there is nothing to tell apart.")
@@ -65,7 +65,7 @@ def wanted_count(found: Found, search: Search) -> int:
     """The number of topics, or the nearest to it that was asked for."""
     slices = int(np.clip(len(found.rows) // _ROWS_PER_SLICE, 2, _SLICES))
     asked = search.asked or range(2, MOST_CLUSTERS + 1)
-    return int(np.clip(found.count if found.count > 1 else slices, asked[0], asked[-1]))
+    return int(np.clip(found.k if found.k > 1 else slices, asked[0], asked[-1]))
 
 
 def with_count(X: Floats, graph: Graph, topics: Integers, k: int) -> Integers:

@@ -95,11 +95,11 @@ def _by_size(
 
 
 def _rerun(k: int, search: Search, found: Found) -> Rerun:
-    rows, is_own_count = len(found.rows), k <= found.count and search.algorithm in ("auto", GRAPH)
+    rows, is_own_count = len(found.rows), k <= found.k and search.algorithm in ("auto", GRAPH)
 
     def rerun(given: Floats, random: np.random.RandomState) -> Integers:
         order, labels = random.permutation(len(given)), np.full(len(given), NOISE)
-        order = order[given.any(axis=1)[order]]
+        order = order[np.asarray(given.any(axis=1))[order]]
         if len(X := given[order].astype(np.float32)) > 1:
             graph = ranked_neighbours(X).graph()
             topics = topics_of(X, graph, min(1.0, len(X) / rows))
@@ -113,16 +113,16 @@ def _rerun(k: int, search: Search, found: Found) -> Rerun:
 
 def _choice(found: Found, outcome: Outcome, k: int, search: Search) -> Choice:
     algorithm = GRAPH if search.algorithm == "auto" else search.algorithm
-    shown = counted(found.count, "group") if found.count > 1 else "no separate groups"
+    shown = counted(found.k, "group") if found.k > 1 else "no separate groups"
     reason = (
         "Each row was linked to its nearest neighbours, and closely linked groups were joined "
         f"unless a gap lay between them. That left {shown}."
     )
     if algorithm in DENSITY:
         reason = f"{ALGORITHMS[algorithm]} finds its own number: where the rows are dense."
-    elif k != found.count and search.asked:
+    elif k != found.k and search.asked:
         reason += f" The nearest number that was asked for is {k}."
-    elif k != found.count:
+    elif k != found.k:
         reason += f" They were cut into {k}."
     noise = round(float(np.mean(outcome.labels == NOISE)), 4)
     return Choice(
@@ -132,7 +132,7 @@ def _choice(found: Found, outcome: Outcome, k: int, search: Search) -> Choice:
         k=k,
         parameters=outcome.parameters,
         at_edge=False,
-        sliced=found.count == 1 and algorithm not in DENSITY,
+        sliced=found.k == 1 and algorithm not in DENSITY,
         reason=reason,
         tried=(Trial(algorithm, DIRECTIONS, k, 1.0, None, None, noise, chosen=True),),
         runners_up=(),

@@ -6,11 +6,11 @@ densest spot on the border is compared with the dense parts of each cluster.
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.verify.courses import discriminant
 from covey.workflow.verify.distances import squared_distances
 from covey.workflow.verify.surroundings import Pair
-from covey.workflow.verify.valley import Mask, choose_windows
+from covey.workflow.verify.valley import choose_windows
 
 # Rows are counted around this many spots in each cluster, and on the border.
 _SPOTS = 24
@@ -56,7 +56,7 @@ def ridges_across_line(pair: Pair) -> Mask:
         room = 1 - np.square((places - at[:, None]) / radius)
         return np.where(room > 0, squared_distances(spots, aside) / room.clip(1e-9), np.inf)
 
-    def centred(rows: Floats, at: Floats, count: int) -> Floats:
+    def centred(rows: Integers, at: Floats, count: int) -> Floats:
         """The same, once each spot has moved sideways to the mean of its nearest rows."""
         near = widths(aside[rows], at)
         inside = near < np.partition(near, count, axis=1)[:, count, None]

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.describe.phrasing import shortened
 from covey.workflow.prepare import Preparation
 
@@ -27,7 +26,7 @@ class Columns(NamedTuple):
 
     def summed(self, amounts: Floats) -> Floats:
         """An amount for each coordinate, added up by column."""
-        return np.bincount(self.owners, amounts)
+        return np.bincount(self.owners, amounts).astype(float)
 
     def separation(self, X: Floats, labels: Integers) -> Floats:
         """Each column's share of the variance between clusters. `X` has no blanks."""
@@ -37,9 +36,9 @@ class Columns(NamedTuple):
         return between / (between.sum() or 1)
 
 
-def number_coordinates(X: Floats, owners: Integers) -> NDArray[np.bool_]:
+def number_coordinates(X: Floats, owners: Integers) -> Mask:
     """Which coordinates are a column to themselves, with more than two values."""
-    between = (X > np.fmin.reduce(X)) & (X < np.fmax.reduce(X))
+    between = (np.fmin.reduce(X) < X) & (np.fmax.reduce(X) > X)
     return (np.bincount(owners)[owners] == 1) & between.any(axis=0)
 
 

@@ -5,10 +5,9 @@ Each is fitted on the `fitting` rows alone. It gives NaN to rows that are not to
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Mask
 from covey.workflow.verify.distances import squared_distances
 from covey.workflow.verify.surroundings import Pair
-from covey.workflow.verify.valley import Mask
 
 # Rows are counted up to halfway to a third cluster, and at least this many standard deviations to
 # the side of the line.

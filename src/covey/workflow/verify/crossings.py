@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Mask
 from covey.workflow.summary.verdict import WELL_APART, Course
 from covey.workflow.verify.bridges import ridges_across_line
 from covey.workflow.verify.courses import along_categories, along_curve, along_line
 from covey.workflow.verify.paths import Path
 from covey.workflow.verify.specimen import Specimen
 from covey.workflow.verify.surroundings import Pair, surroundings
-from covey.workflow.verify.valley import Mask, choose_windows, count_windows
+from covey.workflow.verify.valley import choose_windows, count_windows
 
 _PLACINGS: dict[Course, Callable[[Pair, Mask], Floats]] = {
     "line": along_line,

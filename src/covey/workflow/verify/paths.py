@@ -24,8 +24,8 @@ _ROWS, _NARROW_ROWS, _NARROW = 1_200, 4_000, 3
 class _Scale(NamedTuple):
     """Balls of so many `rows`, whose `quantile` within a cluster is its usual sparseness.
 
-    Along an even band, chance seldom makes the sparsest spot `even` times that. From `broken` times,
-    no band joins two clusters, however their border looks.
+    Along an even band, chance seldom makes the sparsest spot `even` times that. From `broken`
+    times, no band joins two clusters, however their border looks.
     """
 
     rows: int

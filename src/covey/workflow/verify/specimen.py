@@ -8,9 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.runtime.threads import split
 from covey.table.cells import Batch
 from covey.workflow.components import principal_axes
@@ -125,9 +124,9 @@ def _count_values(column: Floats) -> int:
     return len(np.unique(column[~np.isnan(column)]))
 
 
-def _fit_to_test(numbers: Floats, values: Integers, labels: Integers) -> NDArray[np.bool_]:
+def _fit_to_test(numbers: Floats, values: Integers, labels: Integers) -> Mask:
     """Leaves out copied rows, and rows with blanks if every cluster can spare them."""
-    complete = ~np.isnan(numbers).any(axis=1)
+    complete = np.isnan(numbers).sum(axis=1) == 0
     kept = np.ones(len(numbers), bool)
     if (np.bincount(labels + 1, complete) >= np.bincount(labels + 1) / 2)[1:].all():
         kept = complete

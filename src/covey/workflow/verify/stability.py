@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.runtime.blas import serial_products
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.runtime.progress import announce, listening
 from covey.runtime.threads import map_threads
 from covey.workflow.describe.phrasing import percent
@@ -152,10 +152,10 @@ def _disturbance(
     )
 
 
-def _outcome(came_back: Integers, ids: Sequence[int]) -> str:
+def _outcome(came_back: Mask, ids: Sequence[int]) -> str:
     if came_back.all() or not came_back.any():
         return f"{'all' if came_back.any() else 'none'} came back"
-    return f"{clusters_called(np.compress(~came_back, ids), 'number')} did not come back"
+    return f"{clusters_called(np.array(ids)[~came_back], 'number')} did not come back"
 
 
 def _text(resampled: Floats, ids: Sequence[int]) -> str:

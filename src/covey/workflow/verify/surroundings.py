@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.verify.specimen import Specimen
-from covey.workflow.verify.valley import Mask
 
 # With fewer rows, a half has too few to fit to.
 _FEWEST_ROWS = 4
@@ -25,7 +24,7 @@ _STRAYING = 3.0
 class Pair(NamedTuple):
     """A specimen's columns for these rows, and which are in the `first` and `second` clusters.
 
-    `others` has the centre of each other cluster nearby, and `jitter` a draw from ±0.5 for each row.
+    `others` has the centre of each other cluster nearby, and `jitter` a draw from ±0.5 per row.
     """
 
     numbers: Floats

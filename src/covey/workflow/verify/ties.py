@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from covey.runtime.gate import Floats
+from covey.runtime.gate import Floats, Integers
 
 # A value reaches halfway to its neighbour, but no farther than this many times the gap on its other
 # side. So 1, 2, 5, 10, 20 is one scale, while 0, 1, 2, 10, 11, 12 keeps its gap.
@@ -32,7 +32,7 @@ def untied(values: Floats, random: np.random.RandomState) -> Floats:
     return np.where(counts[places] > 1, drawn, values)
 
 
-def _tail(starts: Floats, stops: Floats, counts: Floats) -> float:
+def _tail(starts: Floats, stops: Floats, counts: Integers) -> float:
     """The width at which the first value's rows would be as dense as the rows after them."""
     totals = np.cumsum(counts[1:])
     last = min(int(np.searchsorted(totals, max(_NEXT_ROWS, counts[0] / 4))), len(totals) - 1)

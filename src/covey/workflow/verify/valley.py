@@ -8,11 +8,8 @@ so two binomial tests must both reject (an intersection-union test; Berger, 1982
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from covey.runtime.gate import Floats
-
-Mask = NDArray[np.bool_]
 
 # Windows may end at these numbers of standard deviations from a cluster's middle, counted towards
 # the other cluster, and at these shares of the way between the middles.

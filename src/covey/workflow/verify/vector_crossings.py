@@ -12,13 +12,13 @@ import numpy as np
 
 from covey.algorithms.directions import first_copies
 from covey.algorithms.topics import means_of, ranks_within
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare.embedding import VectorPreparation
 from covey.workflow.summary import NOISE
 from covey.workflow.verify.courses import NARROWEST
 from covey.workflow.verify.crossings import FALLING, SPREAD_OF_MEAN, Crossing, histograms
-from covey.workflow.verify.valley import Mask, choose_windows, count_windows
+from covey.workflow.verify.valley import choose_windows, count_windows
 
 # The sample is even, as counts are to be compared. A pair uses as much of it as gives the smaller
 # cluster enough rows, within these bounds on the rows and on their products with the means.

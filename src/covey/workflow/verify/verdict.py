@@ -94,7 +94,7 @@ def _gaps(grouping: Grouping, measure: _Measure, tests: int) -> tuple[Gap, ...]:
 
 
 def _best(seen: Sequence[Crossing], *, joined: bool = False) -> Crossing | None:
-    """The strongest evidence, or else the first. Two clusters that are `joined` have a ridge between them."""
+    """The strongest evidence, or else the first. `joined` clusters have a ridge between them."""
     best = max(seen, key=lambda c: (c.may_be_real, max(c.score, HOPELESS)), default=None)
     return best._replace(has_ridge=True) if best and joined else best
 

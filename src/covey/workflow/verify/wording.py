@@ -74,8 +74,8 @@ def verdict_text(
 def _overlapping(gaps: Sequence[Gap]) -> str:
     if len(gaps) == 1:
         return (
-            "The 2 clusters are real, but they overlap. The rows thin out between them by more than "
-            "chance would explain, yet those near the border could be in either."
+            "The 2 clusters are real, but they overlap. The rows thin out between them by more "
+            "than chance would explain, yet those near the border could be in either."
         )
     real = [gap for gap in gaps if gap.real]
     sentences = [
