@@ -13,10 +13,17 @@ from covey.workflow.contest import open_contest
 from covey.workflow.prepare import PrepareOptions, preparations
 from covey.workflow.prepare.variants import USUAL
 from covey.workflow.search import checked_search
-from training.shapes import generated_shapes
-from training.tables import generated_table, restated_table
+from training.shapes import generated_shapes, uneven_shapes
+from training.tables import generated_table, restated_table, rugged_table
 
-_FAMILIES = (generated_shapes, generated_table, restated_table)
+_FAMILIES = (
+    generated_shapes,
+    generated_table,
+    restated_table,
+    uneven_shapes,
+    rugged_table,
+    rugged_table,
+)
 
 
 class Example(NamedTuple):

@@ -9,7 +9,9 @@ def log_uniform(rng: np.random.Generator, low: float, high: float, size: Any = N
     return np.exp(rng.uniform(np.log(low), np.log(high), size))
 
 
-def latent_columns(rng: np.random.Generator, labels: np.ndarray, d: int, coarse: float) -> Any:
+def latent_columns(
+    rng: np.random.Generator, labels: np.ndarray, d: int, coarse: float, rugged: bool
+) -> Any:
     """`d` standardised columns. The groups lie `coarse` times farther apart than usual."""
     k = labels.max() + 1
     hidden = (
@@ -18,12 +20,14 @@ def latent_columns(rng: np.random.Generator, labels: np.ndarray, d: int, coarse:
     separation = log_uniform(rng, 2.7, 8.0) * coarse
     means = separation * _means(rng, k, hidden)
     Z = _within(rng, labels, hidden, separation)
+    if rugged:
+        Z = _with_kinds(rng, Z, labels, separation)
     if rng.random() < 0.2:
         # One tight group, and others that scatter the more the farther they lie from it.
         reach = np.linalg.norm(means - means[0], axis=1)
         Z *= log_uniform(rng, 1.4, 3.5) ** (np.sqrt(reach / reach.max()) - 0.65)[labels, None]
     Z += means[labels]
-    if rng.random() < 0.15:
+    if rng.random() < (0.35 if rugged else 0.15):
         crossed = rng.integers(2, size=len(labels)) - 0.5
         Z += np.outer(crossed, _direction(rng, hidden)) * separation * rng.uniform(0.3, 0.7)
     return _standard(_measured(rng, Z, labels, d))
@@ -80,6 +84,25 @@ def _within(rng: np.random.Generator, labels: np.ndarray, d: int, separation: fl
         own += lumpy * 0.6 * separation * (lumps[kinds] - lumps[kinds].mean(axis=0))
         twist = np.eye(d) + unlike * 0.6 * rng.normal(size=(d, d)) / np.sqrt(d)
         Z[labels == group] = own @ twist * np.exp(0.3 * unlike * rng.normal())
+    return Z
+
+
+def _with_kinds(
+    rng: np.random.Generator, Z: np.ndarray, labels: np.ndarray, separation: float
+) -> np.ndarray:
+    """Each group becomes a few kinds, tight or loose, that are closer than the groups are."""
+    d, most = Z.shape[1], rng.choice([2, 4, 8])
+    apart, tightness = rng.uniform(0.3, 0.8) * separation, rng.uniform(0.45, 0.95)
+    flatness, evenness = rng.uniform(0, 0.8), rng.choice([0.7, 2, 10])
+    for group in range(labels.max() + 1):
+        own, count = Z[labels == group], rng.integers(1, most + 1)
+        kinds = rng.choice(count, len(own), p=rng.dirichlet(np.full(count, evenness)))
+        stretch = np.exp(flatness * rng.normal(size=d))
+        own = own * stretch / np.sqrt(np.square(stretch).mean())
+        own = own @ np.linalg.qr(rng.normal(size=(d, d)))[0]
+        own *= np.exp(0.3 * rng.normal(size=count))[kinds, None] * tightness ** (count > 1)
+        offsets = rng.normal(size=(count, d))[kinds] * apart / np.sqrt(2 * d)
+        Z[labels == group] = own + offsets - offsets.mean(axis=0)
     return Z
 
 

@@ -30,6 +30,29 @@ def generated_shapes(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     return X, labels
 
 
+def uneven_shapes(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Curves, shells and solids that are bent, and crowded in some stretches more than others."""
+    n, d = int(np.exp(rng.uniform(np.log(500), np.log(7000)))), int(rng.choice([2, 2, 2, 3]))
+    groups = [_scattered, _nested, _parallel][rng.choice(3, p=[0.4, 0.25, 0.35])](rng, n, d)
+    size, contrast = np.concatenate(groups).std(axis=0).mean(), rng.uniform(0.2, 1.1)
+
+    def waves(points: np.ndarray, length: float, count: int) -> np.ndarray:
+        return np.sin(points @ rng.normal(size=(d, count)) / length + rng.uniform(0, 7, count))
+
+    for index, group in enumerate(groups):
+        length = group.std(axis=0).max() * np.exp(rng.uniform(np.log(0.15), np.log(1.5)))
+        crowding = np.exp(contrast * waves(group, length, 3).sum(axis=1) / 1.5)
+        is_kept = rng.random(len(group)) < crowding / np.quantile(crowding, 0.9)
+        groups[index] = group[is_kept | (np.arange(len(group)) < 10)]
+    X = np.concatenate(groups)
+    X = X + rng.uniform(0, 0.3) * size * waves(X, size, d)
+    labels = np.arange(len(groups)).repeat([len(group) for group in groups])
+    if rng.random() < 0.25:
+        noise = rng.uniform(X.min(axis=0), X.max(axis=0), (int(len(X) * rng.uniform(0, 0.15)), d))
+        X, labels = np.vstack([X, noise]), np.append(labels, [BACKGROUND] * len(noise)).astype(int)
+    return X * np.exp(rng.choice([0, 0.4]) * rng.normal(size=d)), labels
+
+
 def _turn(rng: np.random.Generator, d: int, upright: float = 0.0) -> np.ndarray:
     if rng.random() < upright:
         return np.eye(d)[rng.permutation(d)]

@@ -22,17 +22,24 @@ _COUNTS = {
 }
 
 
-def generated_table(rng: np.random.Generator, most_rows: int = 2200) -> tuple[Any, np.ndarray]:
-    """A dictionary of columns, or now and then a bare array, and each row's group."""
+def generated_table(
+    rng: np.random.Generator, most_rows: int = 2200, *, rugged: bool = False
+) -> tuple[Any, np.ndarray]:
+    """A dictionary of columns, or now and then a bare array, and each row's group.
+
+    In a `rugged` table the groups have kinds within them, as species have sexes and islands.
+    """
     k = int(rng.choice(list(_COUNTS), p=list(_COUNTS.values())))
     k += int(rng.integers(k // 3)) if k >= 8 else 0
     n = int(log_uniform(rng, 9, 70) if rng.random() < 0.07 else log_uniform(rng, 80, most_rows))
+    n = max(n, int(log_uniform(rng, 130, most_rows))) if rugged else n
     k = min(k, max(2, n // 3)) if n < 70 else k
     n = n if n < 70 else int(np.clip(n, 14 * k, 2000))
     kind = rng.choice(list(KINDS), p=list(KINDS.values()))
     widest = 400 if kind == "numeric" and rng.random() < 0.2 else 36
     d = int(log_uniform(rng, {"numeric": 3, "mixed": 3}.get(kind, 6), min(widest, 1e5 / n)))
-    shares = rng.dirichlet(np.full(k, rng.choice([1.5, 4, 15, 200]))) + 0.12 / k
+    shares = rng.dirichlet(np.full(k, rng.choice([1.5, 4, 15, 2 if rugged else 200])))
+    shares += 0.12 / k
     labels = rng.permutation(
         np.append(np.arange(2 * k) % k, rng.choice(k, n - 2 * k, p=shares / shares.sum()))
     )
@@ -41,10 +48,10 @@ def generated_table(rng: np.random.Generator, most_rows: int = 2200) -> tuple[An
         columns = _class_categories(rng, labels, k, d)
     else:
         coarse = 1.25 if kind in ("categorical", "ratings") else 1.0
-        columns = _observed(
-            rng, latent_columns(rng, labels, d, coarse * (1.5 if n < 70 else 1)), kind
-        )
-    columns += _distractions(rng, columns, n, kind)
+        X = latent_columns(rng, labels, d, coarse * (1.5 if n < 70 else 1), rugged)
+        columns = _observed(rng, X, kind)
+    if not rugged or rng.random() < 0.5:
+        columns += _distractions(rng, columns, n, kind)
     if kind == "numeric" and rng.random() < 0.2:
         X = np.column_stack(columns)
         return (X / X.std(axis=0).clip(1e-9) if rng.random() < 0.5 else X), labels
@@ -54,6 +61,10 @@ def generated_table(rng: np.random.Generator, most_rows: int = 2200) -> tuple[An
         )
         columns = [_with_blanks(rng, column, rate * rng.exponential()) for column in columns]
     return {f"m{i}x": column for i, column in enumerate(columns)}, labels
+
+
+def rugged_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+    return generated_table(rng, rugged=True)
 
 
 def restated_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:

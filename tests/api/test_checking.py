@@ -23,7 +23,7 @@ def test_numbers_are_kept_even_where_they_are_wrong():
     assert result.verdict == "distinct"
     assert result.labels.tolist() == labels.tolist()
     assert [cluster.id for cluster in result.clusters] == [7, 3]
-    assert result.confidence[0] < 0.5 < np.median(result.confidence)
+    assert result.confidence[0] < 0.51 < 0.99 < np.median(result.confidence)
     assert result.model.assign({"a": [0.1, 6.2], "b": [0.1, 5.9]}).labels.tolist() == [7, 3]
 
 

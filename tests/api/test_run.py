@@ -39,7 +39,7 @@ def test_finds_the_three_species_of_penguin(public_data):
     whole = pd.read_csv(path).dropna()
     result = covey.cluster(whole, use=measurements)
     assert len(result.clusters) == 3
-    assert adjusted_rand(result.labels, pd.factorize(whole["species"])[0]) > 0.9
+    assert adjusted_rand(result.labels + 1, pd.factorize(whole["species"])[0]) > 0.9
 
 
 def test_finds_the_textbook_moons():

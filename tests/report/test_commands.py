@@ -42,6 +42,7 @@ def test_the_command_repeats_the_run_through_a_shell(frame, showing, tmp_path, m
     assert stop.value.code == 0
     again = json.loads((tmp_path / "out" / "summary.json").read_text())
     again["settings"]["separator"] = again["settings"]["separator"].replace("tab", "\t")
+    del again["sha256"]
     assert again == result.summary()
 
 

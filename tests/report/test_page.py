@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import shutil
 from contextlib import contextmanager
@@ -44,12 +45,12 @@ def opened(browser, result, folder):
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report.as_uri())
     page.wait_for_function(
-        "[...document.querySelectorAll('.plot')].every(plot => plot.querySelector('.trace path'))"
+        "() => [...document.querySelectorAll('.plot')].every(p => p.querySelector('.trace path'))"
     )
     yield page
     page.set_viewport_size({"width": PHONE, "height": 800})
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
-    page.wait_for_function(f"{MAP}.querySelector('svg').clientWidth < {PHONE}")
+    page.wait_for_function(f"() => {MAP}.querySelector('svg').clientWidth < {PHONE}")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
     assert complaints == []
     assert [url for url in requests if not url.startswith("data:")] == [report.as_uri()]
@@ -175,7 +176,7 @@ def test_without_rows_no_file_holds_a_rows_values(browser, tmp_path):
         written = page.text_content("main") + json.dumps(result.summary())
     assert not [word for word in ("person", "Row ", "77.5", "88.2") if word in written]
     # A quartile may fall on a row.
-    assert sum(str(value) in written for value in X.ravel().tolist()) <= 6
+    assert len(set(re.findall(r"-?[\d.]+", written)) & set(map(str, X.ravel().tolist()))) <= 6
 
 
 def test_the_report_stays_small_with_many_rows_clusters_and_long_names(tmp_path):

@@ -4,6 +4,7 @@ Each worker has one actor, since a step may change its block and Dask's ordinary
 """
 
 import pickle
+import weakref
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -66,6 +67,15 @@ class _Seat(NamedTuple):
     address: str
     actor: Any
     places: list[int]
+
+
+class _Seats(list[_Seat]):
+    """The actors go when this does. Dask's own references would keep them until a collection."""
+
+
+def _dismiss(client: Any, actors: Sequence[Any]) -> None:
+    if client.status == "running":
+        client.cancel(actors)
 
 
 class RemoteBlocks(Generic[Block]):
@@ -145,5 +155,6 @@ def chunks_on(client: Any, X: Any, weights: Any = None) -> RemoteBlocks[Chunk]:
         )
         for address, own in places.items()
     ]
-    seats = zip(places, (actor.result() for actor in actors), places.values(), strict=True)
-    return RemoteBlocks(client, [_Seat(*seat) for seat in seats])
+    seats = _Seats(map(_Seat, places, (actor.result() for actor in actors), places.values()))
+    weakref.finalize(seats, _dismiss, client, actors)
+    return RemoteBlocks(client, seats)

@@ -4,7 +4,7 @@ from typing import ClassVar, Protocol, Self
 
 import numpy as np
 
-from covey.runtime.gate import Floats, Integers
+from covey.runtime.gate import Floats, Integers, Mask
 from covey.workflow.assign.arrays import Arrays
 from covey.workflow.prepare.encoder import as_columns
 
@@ -20,7 +20,7 @@ class Assigner(Protocol):
     @property
     def labels(self) -> Integers: ...
 
-    def label(self, block: Floats, rows: int) -> tuple[Integers, Floats | None]:
+    def label(self, block: Floats, rows: int) -> tuple[Integers, Mask | None]:
         """Each row's nearest cluster, and which rows are noise if this kind can tell."""
 
     def relabelled(self, numbers: Integers) -> Self:

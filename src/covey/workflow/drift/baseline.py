@@ -98,10 +98,14 @@ def fit_baseline(grouping: Grouping) -> Baseline:
     rows = grouping.shuffled[: features.sample_rows]
     values, labels = features.read(grouping.table.whole.take(rows)), grouping.labels[rows]
     mixing = _mixing(grouping.matrix(rows[:_NEIGHBOUR_ROWS]), labels[:_NEIGHBOUR_ROWS], k)
+    # Directions lean toward the rows that they were fitted to, by about this many deviations.
+    # They lean most where they follow noise, as between clusters that touch.
+    ratio = features.freedom / len(rows)
+    leaning = np.minimum(ratio + mixing * ratio**0.5, 1)
     return Baseline(
         grouping.ids,
         sizes_of(grouping.labels, k),
-        1 + _OVERFITTING * mixing,
+        1 + _OVERFITTING * mixing + leaning**2 * sizes_of(labels, k)[:k],
         Ranks.of(values, features.numbers, labels, k),
         Ranks.of(values, features.numbers, np.zeros_like(labels), 1),
         Leaves.of(values, np.flatnonzero(~features.is_other), grouping.seed),

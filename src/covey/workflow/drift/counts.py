@@ -23,6 +23,9 @@ _MARGINAL_LEVEL = 0.05
 # A box is crowded when its share of the rows has grown by half.
 _CROWDED = 1.5
 
+# Along directions that were fitted to fewer rows than this, fresh rows always spread less.
+_ROWS_PER_FREEDOM = 10
+
 
 def share_scores(sample: Sample) -> Floats:
     """How surely each cluster's share of the rows that fit one has risen."""
@@ -107,6 +110,8 @@ def box_scores(sample: Sample, counts: Floats) -> Floats:
 
 def crowding(sample: Sample) -> list[Finding]:
     """The most crowded box, if any. It shows changes in spread, and in how columns pair."""
+    if sample.baseline.sampled < _ROWS_PER_FREEDOM * sample.features.freedom:
+        return []
     baseline, counts = sample.baseline, sample.baseline.leaves.tally(sample.boxes)
     before, now = baseline.leaves.counts / baseline.sampled, counts / max(len(sample.values), 1)
     scores = box_scores(sample, counts) * ((now > _CROWDED * before) & _matters(before, now))

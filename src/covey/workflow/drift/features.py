@@ -9,6 +9,7 @@ from covey.runtime.gate import Floats
 from covey.table.cells import Batch, Labels
 from covey.table.spellings import category_key
 from covey.workflow.prepare import Preparation
+from covey.workflow.prepare.embedding import VectorPreparation
 from covey.workflow.prepare.encodings import LevelEncoding, NumberEncoding
 
 # A sample of 20,000 rows puts a share within half a point. Wide tables get fewer, for memory.
@@ -31,7 +32,10 @@ class Feature(NamedTuple):
 
 
 class Features:
-    """Reads batches into a matrix with the `numbers` first, and NaN for blanks."""
+    """Reads batches into a matrix with the `numbers` first, and NaN for blanks.
+
+    Where the features are directions that were fitted to the rows, `freedom` is their length.
+    """
 
     def __init__(self, preparation: Preparation) -> None:
         self._numbers = [e for e in preparation.watched if isinstance(e, NumberEncoding)]
@@ -41,6 +45,9 @@ class Features:
             found += [Feature(encoding.parsing.name, "level", key) for key in encoding.keys]
             found.append(Feature(encoding.parsing.name, "other"))
         self.all, self.numbers = tuple(found), len(self._numbers)
+        self.freedom = 0
+        if isinstance(preparation, VectorPreparation):
+            self.freedom = len(preparation.embedder.axes)
         self.is_other = np.array([feature.kind == "other" for feature in found])
         self.sample_rows = int(np.clip(_MOST_VALUES // len(found), _FEWEST_ROWS, _MOST_ROWS))
         self.strange_levels: dict[str, list[str]] = {}
