@@ -14,7 +14,7 @@ from covey.workflow.prepare import PrepareOptions, preparations
 from covey.workflow.prepare.variants import USUAL
 from covey.workflow.search import checked_search
 from training.shapes import generated_shapes, uneven_shapes
-from training.tables import generated_table, restated_table, rugged_table
+from training.tables import cluttered_table, generated_table, restated_table, rugged_table
 
 _FAMILIES = (
     generated_shapes,
@@ -22,7 +22,7 @@ _FAMILIES = (
     restated_table,
     uneven_shapes,
     rugged_table,
-    rugged_table,
+    cluttered_table,
 )
 
 

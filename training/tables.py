@@ -67,6 +67,30 @@ def rugged_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
     return generated_table(rng, rugged=True)
 
 
+def cluttered_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+    """A table with clumps of rows that stand out from their groups, and are no groups themselves.
+
+    They are batches that were measured differently or copied, or rows with nothing to report.
+    """
+    data, labels = generated_table(rng, 1600, rugged=rng.random() < 0.6)
+    columns = list(data.values() if isinstance(data, dict) else data.T)
+    for _ in range(rng.integers(1, 4)):
+        kind, reach = rng.integers(3), rng.uniform(0.15, 0.9)
+        chances = np.exp(rng.choice([0, 1.5]) * rng.normal(size=labels.max() + 1))[labels]
+        share = log_uniform(rng, 0.05, 0.4) if kind == 2 else log_uniform(rng, 0.004, 0.06)
+        rows = np.flatnonzero(rng.random(len(labels)) < share * chances / chances.mean())
+        for column in columns if len(rows) else ():
+            is_number = isinstance(column, np.ndarray) and column.dtype.kind == "f"
+            if kind == 0:
+                for row in rows if rng.random() < 0.9 else ():
+                    column[row] = column[rows[0]]
+            elif is_number and kind == 1 and rng.random() < reach:
+                column[rows] += np.nanstd(column) * rng.normal(0, 4)
+            elif is_number and rng.random() < reach / 3:
+                column[rows] = np.nanmin(column)
+    return data, labels
+
+
 def restated_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
     """A small table, often with columns that restate others and so seem to confirm each other."""
     data, labels = generated_table(rng, most_rows=650)

@@ -52,11 +52,11 @@ def cluster(
         "sales/*.csv". Files too big for memory are clustered on a sample, and labelled in full.
     k : int, range or (int, int), optional
         The number of clusters, or the numbers to choose among. A pair includes both its ends.
-        By default, 2 to 12, or fewer for a small table.
-    algorithm : {"auto", "kmeans", "gmm", "ward", "dbscan", "hdbscan"}
-        "auto" uses k-means. "gmm" fits Gaussian mixtures, which suit long or unequal clusters.
-        "ward" cuts one hierarchy, so the clusters for a larger k lie within those for a smaller.
-        "dbscan" and "hdbscan" follow any shape, and label stray rows -1.
+        By default, 2 to 150, or fewer for a small table.
+    algorithm : str
+        "auto" tries all of these: "kmeans"; "gmm", for long or unequal clusters; "classes", for
+        categories; "ward", whose clusters nest; "louvain", "peaks" and "genie", for any shape;
+        and "dbscan" and "hdbscan", which also label stray rows -1.
     eps : float or str, optional
         How close prepared rows must be to be neighbours in DBSCAN, which it selects if `algorithm`
         is "auto". HDBSCAN keeps clusters that are closer than this together. A length such as
@@ -111,7 +111,7 @@ def cluster(
     >>> import covey
     >>> result = covey.cluster({"age": [21, 23, 22, 60, 64], "spend": [9, 14, 12, 95, 90]})
     >>> result
-    <covey.Result: 2 clusters in 5 rows>
+    <covey.Result: Too few rows to tell: 2 slices of 5 rows>
     >>> result.labels.tolist()
     [0, 0, 0, 1, 1]
     """

@@ -27,7 +27,14 @@ K = Annotated[
     str | None,
     option("Search", "N|A-B", "The number of clusters, or a range such as 2-8.", "--k", "-k"),
 ]
-Algorithm = Annotated[str, option("Search", "NAME", "auto, kmeans, gmm, ward, dbscan or hdbscan.")]
+Algorithm = Annotated[
+    str,
+    option(
+        "Search",
+        "NAME",
+        "auto, kmeans, gmm, classes, ward, louvain, peaks, genie, dbscan or hdbscan.",
+    ),
+]
 Eps = Annotated[
     str | None, option("Search", "DISTANCE", "How close neighbours are; for places, such as 500m.")
 ]
