@@ -13,10 +13,10 @@ from covey.workflow.choose.ranker import WEIGHTS
 from training.examples import Example, example_of, generated
 from training.fitting import fit_ranker
 
-_PROBLEMS = 6000
+_PROBLEMS = 7200
 
-# Every eighth problem is kept aside, to measure on.
-_ASIDE = 8
+# Every seventh problem is kept aside, to measure on. The families' turns never fall in with that.
+_ASIDE = 7
 
 # A problem that no candidate comes this near to solving teaches nothing.
 _SOLVABLE = 0.35

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.runtime.blas import serial_products
-from covey.table.source import open_table
+from covey.table.source import ReadOptions, open_table
 from covey.workflow.choose.features import Features, features_of
 from covey.workflow.choose.pool import Pool
 from covey.workflow.contest import open_contest
@@ -14,16 +14,26 @@ from covey.workflow.prepare import PrepareOptions, preparations
 from covey.workflow.prepare.variants import USUAL
 from covey.workflow.search import checked_search
 from training.shapes import generated_shapes, uneven_shapes
-from training.tables import cluttered_table, generated_table, restated_table, rugged_table
-
-_FAMILIES = (
-    generated_shapes,
+from training.tables import (
+    cluttered_table,
+    derived_table,
     generated_table,
     restated_table,
-    uneven_shapes,
     rugged_table,
-    cluttered_table,
 )
+
+_FAMILIES = [
+    family
+    for rarer in (restated_table, derived_table)
+    for family in (
+        generated_shapes,
+        generated_table,
+        rarer,
+        uneven_shapes,
+        rugged_table,
+        cluttered_table,
+    )
+]
 
 
 class Example(NamedTuple):
@@ -43,7 +53,7 @@ def generated(seed: int) -> tuple[Any, np.ndarray]:
 @serial_products()
 def example_of(data: Any, truths: Sequence[np.ndarray], ignore: Any = None) -> Example:
     """A partition is scored against the truth that suits it best. Rows marked -1 are skipped."""
-    table, search = open_table(data), checked_search("auto", None, 0)
+    table, search = open_table(data, ReadOptions(embeddings=False)), checked_search("auto", None, 0)
     prepared = preparations(table, PrepareOptions(ignore=ignore))
     shuffled = search.random_state().permutation(prepared[USUAL].row_order(table.whole))
     contest = open_contest(table, prepared, shuffled, search)

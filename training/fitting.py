@@ -1,6 +1,7 @@
 """Fits the two networks to marked examples."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,14 +11,14 @@ from covey.workflow.choose.ranker import Ranker, chance_of
 from training.descent import averaged, fit_network
 from training.examples import Example
 
-# Each problem lends this many of its borders, so that those with many clusters do not drown the rest.
+# Each problem lends this many of its borders, or those with many clusters would drown the rest.
 _BORDERS = 300
 
-# A partition this much worse in ARI than the best is wanted 1/e times as often.
-_TEMPERATURE = 0.04
+# The reward for spreading the odds. At the optimum, a unit of log odds is worth this much ARI.
+_ENTROPY_BONUS = 0.03
 
 # The ranker is the mean of this many networks.
-_MEMBERS = 4
+_MEMBERS = 6
 
 
 def fit_ranker(examples: Sequence[Example]) -> Ranker:
@@ -56,26 +57,21 @@ def fit_borders(examples: Sequence[Example], epochs: int = 12) -> Network:
 
 
 def fit_partitions(
-    names: Sequence[str],
-    inputs: Sequence[np.ndarray],
-    aris: Sequence[np.ndarray],
-    members: int = _MEMBERS,
-    temperature=_TEMPERATURE,
-    **settings,
+    names: Sequence[str], inputs: Sequence[np.ndarray], aris: Sequence[np.ndarray]
 ) -> Network:
-    """By the cross-entropy of a softmax over each problem's partitions (Cao and others, 2007)."""
-    targets = [np.exp((one - one.max()) / temperature) for one in aris]
-    targets = [one / one.sum() for one in targets]
+    """For the highest expected ARI of a partition that is drawn by the softmax of its odds.
 
-    def gradient(odds: np.ndarray, wanted: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        counts = np.diff(starts, append=len(odds))
-        chances = np.exp(odds - np.maximum.reduceat(odds, starts).repeat(counts))
-        return (chances / np.add.reduceat(chances, starts).repeat(counts) - wanted) / len(starts)
+    Unlike the chance of naming the very best, that counts how bad a miss is.
+    """
 
-    settings = {"widths": (48, 24), "epochs": 12} | settings
-    return averaged(
-        [
-            fit_network(names, inputs, targets, gradient, seed=seed, **settings)
-            for seed in range(members)
-        ]
-    )
+    def gradient(odds: np.ndarray, rewards: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        def each_problem(reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
+            return reduction.reduceat(values, starts).repeat(np.diff(starts, append=len(odds)))
+
+        chances = np.exp(odds - each_problem(np.maximum, odds))
+        chances /= each_problem(np.add, chances)
+        gains = chances * (rewards - _ENTROPY_BONUS * np.log(chances + 1e-12))
+        return (chances * each_problem(np.add, gains) - gains) / len(starts)
+
+    fit = partial(fit_network, names, inputs, aris, gradient, widths=(48, 24), epochs=12, noise=0.4)
+    return averaged([fit(seed=seed) for seed in range(_MEMBERS)])

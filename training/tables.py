@@ -91,6 +91,25 @@ def cluttered_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
     return data, labels
 
 
+def derived_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
+    """A few measurements, and areas, ratios and totals that follow from them without error."""
+    k = int(rng.choice([2, 3, 4, 5, 6, 8], p=[0.27, 0.3, 0.15, 0.1, 0.09, 0.09]))
+    n, hidden = max(30 * k, int(log_uniform(rng, 120, 2000))), int(rng.integers(2, 7))
+    labels = rng.choice(k, n, p=rng.dirichlet(np.full(k, rng.choice([4, 15, 200]))))
+    Z = latent_columns(rng, np.unique(labels, return_inverse=True)[1], hidden, 0.9, False)
+    size = rng.uniform(0, 2.5) * Z[:, :1]
+    measured = np.exp(log_uniform(rng, 0.03, 0.25) * (Z + size).clip(-8, 8))
+    columns = list(measured.T)
+    for _ in range(int(log_uniform(rng, 1, 16))):
+        a, b, c = (columns[i] for i in rng.choice(len(columns), 3, replace=len(columns) < 3))
+        total = a + rng.uniform(0.3, 2) * b
+        made = [a * b, a / b, total, np.hypot(a, b), a * b / c**2, a / (b + c)]
+        columns.append(made[rng.integers(len(made))])
+    blur = log_uniform(rng, 0.003, 0.15)
+    columns = [x + blur * x.std() * rng.normal(size=n) for x in columns]
+    return {f"m{i}x": column for i, column in enumerate(columns)}, labels
+
+
 def restated_table(rng: np.random.Generator) -> tuple[Any, np.ndarray]:
     """A small table, often with columns that restate others and so seem to confirm each other."""
     data, labels = generated_table(rng, most_rows=650)
