@@ -43,7 +43,7 @@ def main() -> None:
         np.savez_compressed(file, **ranker.arrays())
 
     aside = [one for seed, one in solvable.items() if not seed % _ASIDE]
-    chosen = np.mean([one.aris[ranker(one.features).odds.argmax()] for one in aside])
+    chosen = np.mean([one.aris[ranker(one.features, one.agreement).odds.argmax()] for one in aside])
     best = np.mean([one.aris.max() for one in aside])
     print(
         f"Mean ARI on {len(aside)} problems kept aside: {chosen:.3f}; best candidates: {best:.3f}"

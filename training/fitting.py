@@ -1,4 +1,4 @@
-"""Fits the two networks to marked examples."""
+"""Fits the networks to marked examples."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.workflow.choose.inputs import border_inputs, partition_inputs
 from covey.workflow.choose.network import Network
-from covey.workflow.choose.ranker import Ranker, chance_of
+from covey.workflow.choose.ranker import Ranker, chance_of, is_picture
 from training.descent import averaged, fit_network
 from training.examples import Example
 
@@ -23,10 +23,15 @@ _MEMBERS = 6
 
 def fit_ranker(examples: Sequence[Example]) -> Ranker:
     borders = fit_borders(examples)
-    measures = (partitions_of(example, borders) for example in examples)
-    inputs = [_stacked(one) for one in measures]
     names = list(partitions_of(examples[0], borders))
-    return Ranker(borders, fit_partitions(names, inputs, [example.aris for example in examples]))
+
+    def fitted(chosen: Sequence[Example]) -> Network:
+        inputs = [_stacked(partitions_of(example, borders)) for example in chosen]
+        return fit_partitions(names, inputs, [example.aris for example in chosen])
+
+    pictures = [example for example in examples if is_picture(example.features)]
+    tables = [example for example in examples if not is_picture(example.features)]
+    return Ranker(borders, fitted(pictures), fitted(tables))
 
 
 def partitions_of(example: Example, borders: Network) -> dict[str, np.ndarray]:

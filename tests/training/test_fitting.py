@@ -11,24 +11,26 @@ from training.fitting import fit_ranker
 @pytest.fixture(scope="module")
 def examples():
     """Small problems from seeds that training never reaches."""
-    problems = (generated(seed) for seed in range(10**6, 10**6 + 60))
-    small = [(data, truth) for data, truth in problems if 70 <= len(truth) < 250][:10]
+    problems = (generated(seed) for seed in range(10**6, 10**6 + 150))
+    small = [(data, truth) for data, truth in problems if 70 <= len(truth) < 300][:30]
     return [example_of(data, [truth]) for data, truth in small]
 
 
 def regret(ranker, examples):
-    return np.mean(
-        [one.aris.max() - one.aris[ranker(one.features).odds.argmax()] for one in examples]
-    )
+    picks = [one.aris[ranker(one.features, one.agreement).odds.argmax()] for one in examples]
+    return np.mean([one.aris.max() for one in examples]) - np.mean(picks)
 
 
-def test_the_shipped_ranker_comes_close_to_the_best_candidate_on_new_problems(examples):
-    assert regret(trained_ranker(), examples) < 0.12
+def blind_regret(examples):
+    return np.mean([one.aris.max() - one.aris.mean() for one in examples])
+
+
+def test_the_shipped_ranker_beats_a_blind_pick_on_new_problems(examples):
+    assert regret(trained_ranker(), examples) < blind_regret(examples) / 2
 
 
 def test_training_beats_a_blind_pick_on_the_problems_that_it_saw(examples):
-    blind = np.mean([one.aris.max() - one.aris.mean() for one in examples])
-    assert regret(fit_ranker(examples * 3), examples) < blind / 2
+    assert regret(fit_ranker(examples * 3), examples) < blind_regret(examples) / 2
 
 
 def test_networks_learn_a_curve_and_their_mean_survives_saving():

@@ -125,3 +125,13 @@ def test_the_textbooks_tables_get_their_verdicts(X, verdict):
 )
 def test_known_groups_are_seen(public_data, name, known):
     assert covey.cluster(public_data / f"labelled/{name}.csv", ignore=known).verdict != "continuum"
+
+
+def test_a_level_that_two_clusters_share_does_not_hide_their_gap():
+    rng, labels = np.random.default_rng(0), np.arange(900) % 7 % 3
+    usual = np.array(list("abc"))[labels]
+    table = {
+        f"c{i}": np.where(rng.random(900) < 0.9, usual, rng.permutation(usual)) for i in range(9)
+    }
+    table |= {f"only_{label}": np.where(labels == label, "yes", "no") for label in range(3)}
+    assert covey.check(table, labels, use=list(table)).verdict == "distinct"

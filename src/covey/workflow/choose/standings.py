@@ -83,8 +83,9 @@ def standings_of(contest: Contest) -> Standings:
     if len(ranked):
         candidates = [offers[i].candidate for i in ranked]
         features = features_of(contest.sample, candidates, contest.standing)
-        ranking, places = trained_ranker()(features), features.pool.places
+        alike, places = features.pool.overlaps.agreement, features.pool.places
+        ranking = trained_ranker()(features, alike)
         odds[ranked] = (ranking.odds - ranking.odds[: features.pool.standing].max())[places]
         weakest[ranked] = ranking.weakest[places]
-        agreement[np.ix_(ranked, ranked)] = features.pool.overlaps.agreement[places][:, places]
+        agreement[np.ix_(ranked, ranked)] = alike[places][:, places]
     return Standings(offers, odds, weakest, agreement)

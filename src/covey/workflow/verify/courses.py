@@ -65,7 +65,8 @@ def along_categories(pair: Pair, fitting: Mask) -> Floats:
     No one column, nor any two, can then make a valley. It takes three or more that move together,
     which is also the fewest that identify latent classes (Kruskal, 1977).
     """
-    X = pair.levels
+    # A level that all these rows share is then exactly 0, and its rounding errors get no weight.
+    X = pair.levels - pair.levels[0]
     first, second = X[pair.first & fitting], X[pair.second & fitting]
     step = second.mean(axis=0) - first.mean(axis=0)
     within = (len(first) * first.var(axis=0) + len(second) * second.var(axis=0)) / (
