@@ -14,6 +14,7 @@ SUITES = [
     "hdbscan",
     "spanning_tree",
     "tables",
+    "workflow",
     "many_rows",
     "mixture",
     "silhouette",

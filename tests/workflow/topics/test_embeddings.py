@@ -209,7 +209,7 @@ def test_a_topic_that_the_sample_misses_is_found(monkeypatch):
     )
     assert np.count_nonzero(truth[found.rows] == 3) == 20
     assert adjusted_rand(truth[found.rows], found.topics) > 0.99
-    assert found.count == 4
+    assert found.k == 4
 
 
 def test_the_vectors_are_never_copied_whole():

@@ -135,3 +135,10 @@ def test_a_level_that_two_clusters_share_does_not_hide_their_gap():
     }
     table |= {f"only_{label}": np.where(labels == label, "yes", "no") for label in range(3)}
     assert covey.check(table, labels, use=list(table)).verdict == "distinct"
+
+
+@pytest.mark.parametrize("width", [20, 200])
+@pytest.mark.parametrize("family", ["horseshoe", "ring", "S-curve"])
+def test_a_curve_among_many_noisy_columns_is_a_continuum(family, width):
+    table = GROUPLESS[family](np.random.default_rng(0), 1000, width)
+    assert covey.check(table, kmeans_labels(table, 4), use=list(table)).verdict == "continuum"

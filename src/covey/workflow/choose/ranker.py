@@ -14,9 +14,12 @@ from covey.workflow.sample import DRAWN_WIDTH
 
 WEIGHTS = files("covey.workflow.choose") / "ranker.npz"
 
-# Full agreement with the likely partitions adds these log odds, so that in a close call the winner
-# is near all of them.
-_HEDGING = 15.0
+# Close calls go to even sizes, which make better segments. Perfect balance adds these log odds.
+_EVENNESS = 10.0
+
+# They also go to a partition that is near all the likely ones. Full agreement with those adds the
+# first figure. Their odds are divided by the second, as real tables are less plain than generated.
+_HEDGING, _DOUBT = 30.0, 1.5
 
 
 class Ranking(NamedTuple):
@@ -35,8 +38,9 @@ class Ranker(NamedTuple):
         """`agreement` is the adjusted Rand index of each two partitions."""
         inputs = partition_inputs(features, chance_of(self.borders(border_inputs(features))))
         odds = (self.pictures if is_picture(features) else self.tables)(inputs).astype(float)
+        odds += _EVENNESS * inputs["balance"]
         standing = features.pool.standing
-        chances = np.exp(odds[:standing] - odds[:standing].max())
+        chances = np.exp((odds[:standing] - odds[:standing].max()) / _DOUBT)
         expected = agreement[:, :standing] @ chances / chances.sum()
         return Ranking(odds + _HEDGING * expected, inputs["weakest border"])
 

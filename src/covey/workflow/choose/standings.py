@@ -15,7 +15,7 @@ from covey.workflow.search import Search
 
 # Where the best candidate was not asked for, the rest often meet k by shedding a few rows. A
 # cluster under this part of an even share then counts against its candidate, so a real cut wins.
-_EVEN_ENOUGH, _SHEDDING_COST = 0.3, 3.0
+_EVEN_ENOUGH, _SHEDDING_COST = 0.5, 5.0
 
 # A density method's noise is left out when that method was asked for, and costs this much in all.
 _NOISE_COST = 12.0

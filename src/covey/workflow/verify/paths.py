@@ -39,6 +39,9 @@ class _Scale(NamedTuple):
 _MIDDLING = _Scale(13, 0.5, 1.45, 2.2)
 _SCALES = _MIDDLING, _Scale(5, 0.5, 1.8, 3.0), _Scale(40, 0.2, 1.4, 2.2)
 
+# Past this many dimensions, the same fall in density widens a ball less, so `even` shrinks.
+_FLAT = 2.5
+
 # A path goes around if the straight way is this many times as sparse. Between Gaussians it is not.
 _DETOUR = 1.3
 _STEPS = np.linspace(0, 1, 9)[:, None]
@@ -66,6 +69,7 @@ def densest_paths(
     trees = [neighbours.spanning_tree(scale.rows, 1.0) for scale in scales]
     _, quantiles, even, broken = np.array(scales).T
     radii = np.array([tree.core_distances for tree in trees])
+    even = even ** min(1, _FLAT / _dimension(radii, scales))
     peaks, means, usual = {}, {}, {}
     for label in np.unique(labels).tolist():
         rows = np.flatnonzero(labels == label)
@@ -80,6 +84,12 @@ def densest_paths(
         goes_around = is_even and _straight(X, *ends) > _DETOUR * float(worst[0])
         paths[a, b] = Path(is_even, bool((worst > broken * lower).any()), goes_around)
     return paths
+
+
+def _dimension(radii: Floats, scales: Sequence[_Scale]) -> float:
+    """The power of its radius by which the rows in a typical ball grow."""
+    growth = np.log(np.median(radii, axis=1).clip(1e-300))
+    return float(np.ptp(np.log([scale.rows - 1 for scale in scales])) / (np.ptp(growth) + 1e-9))
 
 
 def _straight(X: Floats, *ends: Floats) -> float:

@@ -16,6 +16,7 @@ from covey.workflow.components import principal_axes
 from covey.workflow.grouping import Grouping
 from covey.workflow.prepare.encodings import Encoding, LevelEncoding
 from covey.workflow.prepare.preparation import Preparation, encode
+from covey.workflow.sampling import first_equals
 from covey.workflow.summary import NOISE
 from covey.workflow.verify.columns import column_means
 from covey.workflow.verify.distances import squared_distances
@@ -32,6 +33,13 @@ _FEWEST_ROWS = 1_000
 _MOST_COMPONENTS = 30
 _ROWS_PER_COMPONENT = 5
 _FEWEST_COMPONENTS = 3
+
+# From this many columns, the median component is taken for haze. Those with this many times its
+# variance are not, nor are those in which a cluster's mean is this many deviations out.
+_FEWEST_FOR_HAZE, _ABOVE_HAZE, _STANDING_OUT = 7, 3.0, 0.2
+
+# Embeddings are flat in this many components, where each cluster has this many sampled rows.
+_FLAT, _LARGE_PART = 4, 30
 
 # An absurd value counts as this many times its column's weight, so that sums stay exact.
 _FARTHEST = 1e3
@@ -88,7 +96,40 @@ def specimen_of(grouping: Grouping, random: np.random.RandomState) -> Specimen:
         np.nan_to_num(levels - column_means(levels)),
     )
     labels = _without_noise(grouping.labels[rows[kept]], np.hstack([numbers, levels]))
-    return Specimen(labels, numbers, levels, np.flatnonzero(np.diff(owners, prepend=-1)))
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    return Specimen(labels, _without_haze(numbers, labels), levels, starts)
+
+
+def flat_specimen(grouping: Grouping) -> Specimen | None:
+    """Embeddings as a few numbers, if they are a curve or a sheet that is cut into large parts."""
+    rows = grouping.shuffled[:_USUAL_ROWS]
+    if np.bincount(grouping.labels[rows] + 1, minlength=grouping.k + 1)[1:].min() < _LARGE_PART:
+        return None
+    X = grouping.matrix(rows)
+    kept = X.any(axis=1) & (first_equals(X) == np.arange(len(X)))
+    if kept.mean() < 1 / 2:
+        return None
+    X = np.ascontiguousarray(X[kept, :_MOST_COMPONENTS])
+    labels = _without_noise(grouping.labels[rows[kept]], X)
+    if (numbers := _without_haze(X, labels)).shape[1] > _FLAT:
+        return None
+    return Specimen(labels, numbers, np.empty((len(X), 0)), np.empty(0, np.intp))
+
+
+def _without_haze(X: Floats, labels: Integers) -> Floats:
+    """Drops the weak components in which no cluster stands out. They would hide a ridge."""
+    if X.shape[1] < _FEWEST_FOR_HAZE:
+        return X
+    scores = (X - X.mean(axis=0)) @ principal_axes(X[:_USUAL_ROWS], X.shape[1])[0]
+    variances = scores.var(axis=0)
+    is_kept = variances > _ABOVE_HAZE * np.median(variances)
+    if not is_kept.any():
+        return X
+    for label in np.unique(labels):
+        own = scores[labels == label]
+        chance = 3 / np.sqrt(len(own))
+        is_kept |= np.abs(own.mean(axis=0)) > (_STANDING_OUT + chance) * np.sqrt(variances)
+    return np.ascontiguousarray(scores[:, is_kept])
 
 
 def _without_noise(labels: Integers, X: Floats) -> Integers:

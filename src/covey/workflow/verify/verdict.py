@@ -17,7 +17,7 @@ from covey.workflow.topics.themes import themes_of
 from covey.workflow.verify.crossings import HOPELESS, Crossing, courses_for, crossings
 from covey.workflow.verify.neighbours import neighbouring_pairs
 from covey.workflow.verify.paths import densest_paths
-from covey.workflow.verify.specimen import specimen_of
+from covey.workflow.verify.specimen import flat_specimen, specimen_of
 from covey.workflow.verify.vector_crossings import vector_crossings
 from covey.workflow.verify.wording import gap_text, verdict_text
 
@@ -53,9 +53,12 @@ def judge(grouping: Grouping) -> Verdict:
 
 def _measure_of(grouping: Grouping) -> tuple[_Measure, int]:
     """The way to measure these rows, and how many courses it tries."""
-    if isinstance(grouping.preparation, VectorPreparation):
+    if not isinstance(grouping.preparation, VectorPreparation):
+        specimen = specimen_of(grouping, np.random.RandomState(grouping.seed))
+    elif flat := flat_specimen(grouping):
+        specimen = flat
+    else:
         return partial(vector_crossings, grouping), 1
-    specimen = specimen_of(grouping, np.random.RandomState(grouping.seed))
 
     def measure(owners: Integers, pairs: Sequence[Labels]) -> list[list[Crossing]]:
         grouped = specimen._replace(labels=np.append(owners, NOISE)[specimen.labels])
