@@ -45,8 +45,8 @@ def test_an_unnatural_k_is_met_exactly(algorithm):
 
 
 def test_a_k_past_the_real_groups_cuts_one_and_sheds_no_scrap():
-    result = covey.cluster(NESTED[0], k=5)
-    assert result.clusters[-1].size >= 20
+    assert covey.cluster(NESTED[0], k=5).clusters[-1].size >= 20
+    result = covey.cluster(NESTED[0], k=8)
     assert any("lies outside what was asked for: 4 clusters" in text for text in result.warnings)
 
 

@@ -5,7 +5,7 @@ size does not grow with the number of rows. The gap is Ashman's D (Ashman, Bird 
 """
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from covey.algorithms.communities import louvain, moved_rows
 from covey.algorithms.graph import Graph, Hierarchy, dense, merge_parts
@@ -90,7 +90,7 @@ def means_of(X: Floats, labels: Integers, weights: Floats | None = None) -> Floa
     """Each group's mean, in the type of `X`."""
     weights = np.ones(len(X)) if weights is None else weights
     shares = (weights / np.bincount(labels, weights)[labels]).astype(X.dtype)
-    return csr_array((shares, (labels, np.arange(len(X))))) @ X
+    return scipy.sparse.csr_array((shares, (labels, np.arange(len(X))))) @ X
 
 
 def ranks_within(labels: Integers) -> Integers:

@@ -114,6 +114,9 @@ def _from_pandas(frame: Any, source: str) -> Grid:
             orders[name] = tuple(map(str, series.cat.categories))
         if getattr(series.dtype, "tz", None):
             series = series.dt.tz_convert(None)
+        if getattr(series.dtype, "storage", None) == "pyarrow" and series.dtype.type is str:
+            columns.append(pl.Series(series.array.__arrow_array__()).cast(pl.String))
+            continue
         plain = isinstance(series.dtype, np.dtype) and series.dtype != object
         values = series.to_numpy() if plain else series.astype(object).to_numpy(na_value=None)
         columns.append(_column(values))

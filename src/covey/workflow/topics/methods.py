@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from covey.algorithms.dbscan import dbscan, eps_from, k_distances
 from covey.algorithms.gaussians import likeliest_components
@@ -90,7 +90,7 @@ def check_count(labels: Integers, search: Search) -> None:
 
 def _smoothed(X: Floats, graph: Graph) -> Floats:
     steps = graph.weights / graph.volumes[graph.sources]
-    walk = csr_array((steps, graph.targets, graph.starts), (len(X), len(X)))
+    walk = scipy.sparse.csr_array((steps, graph.targets, graph.starts), (len(X), len(X)))
     for _ in range(_SMOOTHINGS):
         X = (X + 2 * (walk @ X)) / 3
     return X @ principal_axes(X, _COMPONENTS)[0]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, diags_array
+import scipy
 
 from covey.algorithms.directions import AXIS_STEPS, leading_axes, on_grid
 from covey.runtime.gate import Floats
@@ -37,12 +37,14 @@ def words_of(texts: pl.Series) -> pl.DataFrame:
     return pl.DataFrame({"word": words}).with_row_index("row").explode("word").drop_nulls()
 
 
-def word_counts(texts: pl.Series, vocabulary: Sequence[str]) -> csr_array:
+def word_counts(texts: pl.Series, vocabulary: Sequence[str]) -> "scipy.sparse.csr_array":
     """A row for each text, with 1 + the logarithm of how often it has each word."""
     words = words_of(texts)
     places = words["word"].cast(pl.Enum(vocabulary), strict=False).to_physical()
     cells = words["row"].filter(places.is_not_null()).to_numpy(), places.drop_nulls().to_numpy()
-    counts = csr_array((np.ones(len(cells[0]), np.float32), cells), (len(texts), len(vocabulary)))
+    counts = scipy.sparse.csr_array(
+        (np.ones(len(cells[0]), np.float32), cells), (len(texts), len(vocabulary))
+    )
     counts.data = 1 + np.log(counts.data)
     return counts
 
@@ -57,7 +59,7 @@ def fit_words(texts: pl.Series, most: int) -> tuple[tuple[str, ...], Floats]:
         return (), np.empty((0, 0))
     vocabulary = tuple(seen["word"])
     rarity = (1 + np.log((1 + len(texts)) / (1 + seen["count"].to_numpy()))).astype(np.float32)
-    weighted = word_counts(texts, vocabulary) @ diags_array(rarity)
+    weighted = word_counts(texts, vocabulary) @ scipy.sparse.diags_array(rarity)
     lengths = np.sqrt(weighted.multiply(weighted).sum(axis=1)).clip(1e-9)
-    axes = leading_axes(diags_array(1 / lengths) @ weighted, most)
+    axes = leading_axes(scipy.sparse.diags_array(1 / lengths) @ weighted, most)
     return vocabulary, on_grid(rarity[:, None] * axes, AXIS_STEPS)
