@@ -61,7 +61,7 @@ def test_commands_run_on_the_example_or_at_least_parse(page):
 
 def test_the_readme_shows_the_real_output(capsys):
     with pytest.raises(SystemExit):
-        main(["run", "examples/customers.csv", "--compare", "churned"])
+        main(["run", "examples/customers.csv"])
     printed = " ".join(capsys.readouterr().out.split())
     (shown,) = blocks(ROOT / "README.md", "text")
     assert [line for line in shown.splitlines() if " ".join(line.split()) not in printed] == []
