@@ -55,3 +55,13 @@ def test_nothing_is_written_where_covey_is_installed(tmp_path):
     start = f"import sys; sys.dont_write_bytecode = True; sys.path.insert(0, {str(tmp_path)!r})"
     assert run(tmp_path / "cache", start + SCRIPT) == "3.0 True"
     assert sorted(package.rglob("*")) == before
+
+
+def test_equal_centres_tie_in_cached_kernels_as_in_fresh_ones(tmp_path):
+    script = """
+import numpy as np
+from covey.algorithms.centres import nearest_centre
+rows = [np.random.default_rng(0).normal(size=(500, d)) for d in (2, 3, 5, 9, 21, 70)]
+print({int(nearest_centre(X, np.tile(X[:9] + 1, (2, 1))).max()) < 9 for X in rows})
+"""
+    assert [run(tmp_path, script), run(tmp_path, script)] == ["{True}"] * 2

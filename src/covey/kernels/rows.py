@@ -9,13 +9,16 @@ from numba import float32, float64, int32, types, uintp
 from numba.extending import overload
 
 from covey.kernels.instructions import DOUBLE_LANES
-from covey.kernels.vectors import keep_loops, load, load_doubles, store
+from covey.kernels.reductions import total
+from covey.kernels.vectors import keep_loops, load, load_doubles, multiply_add, store
 from covey.runtime.gate import Floats, Integers, SparseRows
 from covey.runtime.jit import INNER_OPTIONS
 
-# A sum over columns may be taken in any order, which lets it use vectors.
-_OPTIONS = {**INNER_OPTIONS, "fastmath": {"reassoc", "contract"}}
-
+# Distances are summed in a fixed order. Left to itself, the compiler may order each copy of a sum
+# differently, so that equal centres stop tying and cached code differs from fresh. The sums behind
+# a sketch only bound its error, and may be taken in any order.
+_EXACT = {**INNER_OPTIONS, "fastmath": {"contract"}}
+_ROUGH = {**INNER_OPTIONS, "fastmath": {"reassoc", "contract"}}
 
 # A packed row is this many units long, so that no value or product overflows.
 PACKED_LENGTH = 32760
@@ -35,26 +38,34 @@ def _by_layout(dense: Step, sparse: Step, packed: Step | None = None) -> Step:
         is_packed = any(getattr(other, "dtype", None) == types.int32 for other in others)
         return packed if packed and is_packed else dense
 
-    overload(dense, jit_options=_OPTIONS, strict=False)(choose)
+    overload(dense, jit_options=_ROUGH if packed else _EXACT, strict=False)(choose)
     return dense
 
 
 def _dense_distance(points: Floats, i: int, centres: Floats, norms: Floats, j: int) -> float:
-    total = 0.0
-    for c in range(points.shape[1]):
-        difference = points[uintp(i), c] - centres[uintp(j), c]
-        total += difference * difference
-    return total
+    keep_loops()
+    square, whole = 0.0, points.shape[1] & -DOUBLE_LANES
+    if whole:
+        gaps = load_doubles(points, (i, 0)) - load_doubles(centres, (j, 0))
+        squares = gaps * gaps
+        for c in range(DOUBLE_LANES, whole, DOUBLE_LANES):
+            gaps = load_doubles(points, (i, c)) - load_doubles(centres, (j, c))
+            squares = multiply_add(gaps, gaps, squares)
+        square = total(squares)
+    for c in range(uintp(whole), uintp(points.shape[1])):
+        difference = float64(points[uintp(i), c]) - centres[uintp(j), c]
+        square += difference * difference
+    return square
 
 
 def _sparse_distance(points: SparseRows, i: int, centres: Floats, norms: Floats, j: int) -> float:
-    total = covered = 0.0
+    square = covered = 0.0
     for at in range(points.starts[i], points.starts[i + 1]):
         centre = centres[uintp(j), points.columns[uintp(at)]]
         difference = points.values[uintp(at)] - centre
-        total += difference * difference
+        square += difference * difference
         covered += centre * centre
-    return total + max(norms[j] - covered, 0.0)
+    return square + max(norms[j] - covered, 0.0)
 
 
 def _dense_add(points: Floats, i: int, weight: float, origin: Floats, sums: Floats, j: int) -> None:

@@ -64,7 +64,7 @@ def loader(dtype: Any = None, width: int | None = None) -> Any:
                 register = builder.fpext(register, kind.register)
             return cgutils.pack_array(builder, [register])
 
-        return kind(array, index), emit
+        return (kind(array, index), emit) if array.layout == "C" else None
 
     return load
 
