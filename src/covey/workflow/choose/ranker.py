@@ -17,6 +17,10 @@ WEIGHTS = files("covey.workflow.choose") / "ranker.npz"
 # Close calls go to even sizes, which make better segments. Perfect balance adds these log odds.
 _EVENNESS = 10.0
 
+# A needless cut is the commoner mistake. Borders that are all real add the first figure, and each
+# unit of ln(k) takes off the second.
+_SURENESS, _THRIFT = 5.0, 1.0
+
 # They also go to a partition that is near all the likely ones. Full agreement with those adds the
 # first figure. Their odds are divided by the second, as real tables are less plain than generated.
 _HEDGING, _DOUBT = 30.0, 1.5
@@ -39,6 +43,7 @@ class Ranker(NamedTuple):
         inputs = partition_inputs(features, chance_of(self.borders(border_inputs(features))))
         odds = (self.pictures if is_picture(features) else self.tables)(inputs).astype(float)
         odds += _EVENNESS * inputs["balance"]
+        odds += _SURENESS * inputs["weighed border"] - _THRIFT * inputs["k"]
         standing = features.pool.standing
         chances = np.exp((odds[:standing] - odds[:standing].max()) / _DOUBT)
         expected = agreement[:, :standing] @ chances / chances.sum()
