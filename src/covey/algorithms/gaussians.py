@@ -99,11 +99,14 @@ def runs_of(block: Floats, k: int) -> Iterator[tuple[slice, Floats]]:
         yield span, frozen(block[span].astype(np.float64, copy=False))
 
 
-def posterior_of(run: Floats, gaussians: Gaussians) -> Posterior:
-    """The E step, on one run of rows."""
-    (n, d), k = run.shape, len(gaussians.means)
+def posterior_of(
+    run: Floats, gaussians: Gaussians, *, by_column: int | None = None, labels_only: bool = False
+) -> Posterior:
+    """The E step, on one run of rows, or on a block that holds this many `by_column`."""
+    n, (k, d) = len(run) if by_column is None else by_column, gaussians.means.shape
     found = np.empty((k + 3, staggered(-(-n // CHUNK) * CHUNK)))
-    share_rows(run, gaussians, aligned_empty((d, staggered(CHUNK)), np.float64), found)
+    columns = aligned_empty((d, staggered(CHUNK)), np.float64)
+    share_rows(run, n, by_column is not None, gaussians, labels_only, columns, found)
     return Posterior(found, found[-2, :n], found[-1, :n])
 
 
@@ -129,7 +132,7 @@ def _fill(answers: Any, field: str, X: Floats, mixture: Mixture) -> Any:
 
     def fill(block: slice) -> None:
         for span, run in runs_of(X[block], k):
-            found = getattr(posterior_of(run, gaussians), field)
+            found = getattr(posterior_of(run, gaussians, labels_only=field == "labels"), field)
             answers[block][span] = found if found.ndim == 1 else found[:k, : len(run)].T
 
     map_threads(fill, mixture_spans(X, k, mixture.factors.ndim == 3))

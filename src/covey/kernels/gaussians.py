@@ -51,27 +51,39 @@ class Gaussians(NamedTuple):
 
 
 @kernel
-def share_rows(rows: Floats, gaussians: Gaussians, columns: Floats, posterior: Floats) -> None:
+def share_rows(
+    rows: Floats,
+    n: int,
+    by_column: bool,
+    gaussians: Gaussians,
+    labels_only: bool,
+    columns: Floats,
+    posterior: Floats,
+) -> None:
     """Write a column of `posterior` for each row. `columns` has room for a chunk, transposed.
 
     It has each Gaussian's share, a spare value, the log density and the likeliest Gaussian.
-    It is long enough for whole chunks.
+    It is long enough for whole chunks. Rows stored `by_column` are padded to whole slabs.
     """
     keep_loops()
-    (n, d), (means, factors, peaks) = rows.shape, gaussians
+    d, (means, factors, peaks) = uintp(len(columns)), gaussians
     for first in range(0, n, CHUNK):
-        # A cache line at a time, since wide chunks do not stay in the nearest cache.
-        for line in range(0, CHUNK, HEIGHT):
-            for c in range(d):
-                for i in range(line, line + HEIGHT):
-                    columns[c, uintp(i)] = rows[uintp(min(first + i, n - 1)), c]
+        if by_column:
+            for i in range(0, CHUNK, SLAB):
+                for c in range(d):
+                    store(columns, (c, i), load_panel(rows, (c, first + i * (first + i < n))))
+        else:
+            for i in range(CHUNK):
+                row = uintp(min(first + i, n - 1))
+                for c in range(d):
+                    columns[c, uintp(i)] = rows[row, c]
         for j in range(len(means)):
             factor, squares = factors[j % len(factors)], posterior[j, first:]
             if factor.shape[1] == 1:
                 _measure_diagonal(columns, means[j], factor, squares)
             else:
                 _measure_triangular(columns, means[j], factor, squares)
-        _normalise(peaks, posterior, first, first + CHUNK)
+        _normalise(peaks, posterior, first, first + CHUNK, labels_only)
 
 
 @phase
@@ -101,7 +113,7 @@ def _measure_triangular(columns: Floats, mean: Floats, factor: Floats, squares: 
 
 
 @phase
-def _normalise(peaks: Floats, posterior: Floats, start: int, stop: int) -> None:
+def _normalise(peaks: Floats, posterior: Floats, start: int, stop: int, labels_only: bool) -> None:
     """Turn squared distances into shares. Each sweep's vectors are independent, so they overlap."""
     keep_loops()
     k = len(peaks)
@@ -114,6 +126,8 @@ def _normalise(peaks: Floats, posterior: Floats, start: int, stop: int) -> None:
             top, best = maximum(top, logs), where(top < logs, vector_like(peaks, j), best)
         store(posterior, (tops, i), top)
         store(posterior, (likeliest, i), best)
+    if labels_only:
+        return
     for i in range(start, stop, DOUBLE_LANES):
         top, total = load(posterior, (tops, i)), vector_like(peaks, 0)
         for j in range(k):

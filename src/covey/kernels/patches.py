@@ -7,7 +7,7 @@ distance of the other columns.
 import math
 from typing import Any, NamedTuple
 
-from numba import float32
+from numba import float32, uintp
 
 from covey.kernels.instructions import LANES
 from covey.kernels.reductions import total
@@ -16,8 +16,8 @@ from covey.kernels.vectors import keep_loops, load, minimum, multiply_add, store
 from covey.runtime.gate import Floats, Integers
 from covey.runtime.jit import inline, kernel, phase
 
-# Four sums are in flight at once, which hides the wait for each.
-STRIDE = 4 * LANES
+# Two sums are in flight at once. More would mostly be padding, for a table of the usual width.
+STRIDE = 2 * LANES
 
 # The columns of `Sheets.marks`.
 EDGE, LIMIT, GAP_EDGE, GAP_LIMIT, HANDICAP = range(5)
@@ -81,17 +81,13 @@ def _measure(scores: Floats, i: int, sheets: Sheets, p: int, work: Floats) -> tu
     means, maps, is_axis = sheets.means, sheets.maps, sheets.is_axis
     squares = lowest = vector_like(maps, 0)
     for at in range(0, len(is_axis), STRIDE):
-        first = second = third = fourth = vector_like(maps, 0)
-        for c in range(len(scores)):
-            offset = vector_like(maps, scores[c, i] - means[p, c])
+        first = second = vector_like(maps, 0)
+        for c in range(uintp(len(scores))):
+            offset = vector_like(maps, scores[c, uintp(i)] - means[uintp(p), c])
             first = multiply_add(offset, load(maps, (p, c, at)), first)
             second = multiply_add(offset, load(maps, (p, c, at + LANES)), second)
-            third = multiply_add(offset, load(maps, (p, c, at + 2 * LANES)), third)
-            fourth = multiply_add(offset, load(maps, (p, c, at + 3 * LANES)), fourth)
         squares, lowest = _fold(first, load(is_axis, at), squares, lowest)
         squares, lowest = _fold(second, load(is_axis, at + LANES), squares, lowest)
-        squares, lowest = _fold(third, load(is_axis, at + 2 * LANES), squares, lowest)
-        squares, lowest = _fold(fourth, load(is_axis, at + 3 * LANES), squares, lowest)
     square = total(squares)
     if math.isnan(square):
         return _measure_with_blanks(scores, i, sheets, p, work)

@@ -122,8 +122,10 @@ def total(_: Any, vector: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         register = builder.extract_value(args[0], 0)
-        lanes = [builder.extract_element(register, I32(lane)) for lane in range(vector.width)]
-        return reduce(builder.fadd, lanes)
+        for level in reversed(range(vector.width.bit_length() - 1)):
+            partners = [lane ^ 1 << level for lane in range(vector.width)]
+            register = builder.fadd(register, shuffle(builder, register, register, partners))
+        return builder.extract_element(register, I32(0))
 
     return vector.dtype(vector), emit
 

@@ -196,11 +196,11 @@ def _sums_all(cells: Cells, measures: list[str], data: Mask, row: int, part: Par
         if tried == _COLUMNS_TO_TRY and not matches:
             return False
         values = cells.numbers(name)
-        counted = data & ~np.isnan(values)
-        total = part.sums.get(name, Sum()).total + values.sum(where=counted)
-        if _close(values[row], total - values[row]):
+        if np.isnan(total := (counted := values if data.all() else values[data]).sum()):
+            total = (counted := counted[~np.isnan(counted)]).sum()
+        if _close(values[row], part.sums.get(name, Sum()).total + total - values[row]):
             # One other value, or two that cancel, would match by chance.
-            sizes = np.abs(values[counted])
+            sizes = np.abs(counted)
             matches += int(np.count_nonzero(sizes) > 2 and (sizes == abs(values[row])).sum() == 1)
     return bool(matches >= min(2, len(measures)) and 2 * matches >= len(filled))
 

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from covey.algorithms.gaussians import Mixture, Posterior, posterior_of
+from covey.algorithms.gaussians import Mixture, posterior_of
 from covey.kernels.gaussians import Gaussians
 from covey.runtime.gate import Floats, Integers, frozen
 from covey.workflow.assign.arrays import Arrays, checked, checked_labels
@@ -36,7 +36,8 @@ class Components:
         return self.of(Mixture(weights[parts] / weights[parts].sum(), means[parts], *spreads))
 
     def label(self, block: Floats, rows: int) -> tuple[Integers, None]:
-        return self.labels[self._posterior(block, rows).labels.astype(np.intp)], None
+        found = posterior_of(frozen(block), self._gaussians, by_column=rows, labels_only=True)
+        return self.labels[found.labels.astype(np.intp)], None
 
     def memberships(self, block: Floats, labels: Integers) -> Floats:
         """For each cluster, the probability that each row is its own.
@@ -44,7 +45,7 @@ class Components:
         Where the mixture prefers another cluster to the row's label, the two count as equal.
         """
         rows = len(labels)
-        shares = self._posterior(block, rows).shares
+        shares = posterior_of(frozen(block), self._gaussians, by_column=rows).shares
         summed = np.zeros((self.labels.max() + 1, rows))
         for component, cluster in enumerate(self.labels.tolist()):
             summed[cluster] += shares[component, :rows]
@@ -75,6 +76,3 @@ class Components:
     @cached_property
     def _gaussians(self) -> Gaussians:
         return self.mixture.laid_out()
-
-    def _posterior(self, block: Floats, rows: int) -> Posterior:
-        return posterior_of(frozen(block[:, :rows].T), self._gaussians)
