@@ -17,9 +17,10 @@ from covey.workflow.prepare.encodings import Encoding, LevelEncoding, PositionEn
 
 Parsed = Sequence[Floats | Labels]
 
-# A block of this many coordinates stays in the processor's cache, with what is made from it.
-_BLOCK_VALUES = 1 << 17
-_BLOCK_ROWS = (512, 16_384)
+# A block of this many coordinates stays in the processor's cache, with what is made from it. In
+# smaller ones NumPy's calls are so short that threads mostly wait for the interpreter's lock.
+_BLOCK_VALUES = 1 << 18
+_BLOCK_ROWS = (512, 32_768)
 
 # Adding and subtracting this rounds to multiples of 2^-24. A change of unit disturbs only the last
 # bits of a scaled value, so after rounding it cannot even settle a tie differently.
