@@ -142,3 +142,19 @@ def test_a_level_that_two_clusters_share_does_not_hide_their_gap():
 def test_a_curve_among_many_noisy_columns_is_a_continuum(family, width):
     table = GROUPLESS[family](np.random.default_rng(0), 1000, width)
     assert covey.check(table, kmeans_labels(table, 4), use=list(table)).verdict == "continuum"
+
+
+@pytest.mark.parametrize("run", [1, 12])
+def test_a_chance_thinning_in_a_long_band_parts_nothing(grouped, run):
+    rng, width = np.random.default_rng([0, run, *b"S-curve"]), 200 if run == 1 else 2
+    table = GROUPLESS["S-curve"](rng, 1000, width)
+    assert {judge(grouped(table, kmeans_labels(table, k))).kind for k in (3, 5)} == {"continuum"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pile_of_zeros_is_a_group_only_with_a_gap_beside_it(seed):
+    trait = np.random.default_rng(seed).normal(size=5000)
+    spend = np.expm1(trait.clip(0))
+    assert covey.cluster({"spend": spend}).verdict == "continuum"
+    spend = np.where(trait > 0, np.random.default_rng(9).lognormal(4, 0.3, 5000), 0)
+    assert covey.cluster({"spend": spend}).verdict != "continuum"

@@ -44,6 +44,11 @@ _FLAT = 2.5
 
 # A path goes around if the straight way is this many times as sparse. Between Gaussians it is not.
 _DETOUR = 1.3
+
+# Past this many times, the path is a long one, along which chance leaves wider gaps. `even` then
+# grows in step, up to the second figure.
+_WINDING, _MOST_SLACK = 2.0, 1.35
+
 _STEPS = np.linspace(0, 1, 9)[:, None]
 
 
@@ -79,9 +84,12 @@ def densest_paths(
     sparsest = np.array([_sparsest(tree, peaks, k) for tree in trees])
     for a, b in (pair for pair in pairs if peaks.keys() >= set(pair)):
         worst, lower = sparsest[:, a, b], np.maximum(usual[a], usual[b])
-        is_even = bool((worst < even * lower).all())
-        ends = X[[peaks[a], peaks[b]]], np.array([means[a], means[b]])
-        goes_around = is_even and _straight(X, *ends) > _DETOUR * float(worst[0])
+        detour = 1.0
+        if (worst < _MOST_SLACK * even * lower).all():
+            ends = X[[peaks[a], peaks[b]]], np.array([means[a], means[b]])
+            detour = _straight(X, *ends) / max(float(worst[0]), 1e-100)
+        is_even = bool((worst < np.clip(detour / _WINDING, 1, _MOST_SLACK) * even * lower).all())
+        goes_around = is_even and detour > _DETOUR
         paths[a, b] = Path(is_even, bool((worst > broken * lower).any()), goes_around)
     return paths
 
