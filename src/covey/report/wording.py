@@ -111,7 +111,11 @@ def departure(runner_up: RunnerUp, found: Departure, noun: str) -> str:
     splits, joins = list(map(str, found.splits)), [" + ".join(map(str, ids)) for ids in found.joins]
     parts = []
     for verb, items, count in (
-        ("splits", splits, len(splits)),
+        (
+            "shares out" if runner_up.relation == "coarser" and not joins else "splits",
+            splits,
+            len(splits),
+        ),
         ("joins", joins, sum(map(len, found.joins))),
     ):
         if count > _MOST_NAMED:

@@ -4,7 +4,7 @@ import pytest
 from covey.algorithms.kmeans import kmeans
 from covey.runtime.threads import thread_limit
 from covey.workflow.verify import stability_of
-from covey.workflow.verify.stability import best_matches
+from covey.workflow.verify.stability import _text, best_matches
 
 
 def by_kmeans(k):
@@ -57,3 +57,11 @@ def test_threads_change_nothing(grouped):
         with thread_limit(threads):
             found.append(stability_of(grouped(*two_groups()), by_kmeans(3), None))
     assert found[0] == found[1]
+
+
+def test_a_cluster_with_a_low_stability_is_never_called_repeatable():
+    steady, mixed, overall = np.ones((10, 2)), np.tile([0.5, 1], (10, 1)), np.array([0.9, 0.7])
+    for resampled in steady, mixed:
+        text = _text(resampled, overall, (0, 1))
+        assert text.endswith("Number 1 changes with the columns, the scaling or the seed.")
+        assert "repeatable" not in text

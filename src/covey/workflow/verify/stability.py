@@ -73,7 +73,7 @@ def stability_of(
         whats = [trials[index].what for index in runs]
         disturbances.append(_disturbance(change, matches[runs], whats, sizes, grouping.ids))
     clusters = matches.mean(axis=0)
-    text = _text(matches[:_RESAMPLES], grouping.ids)
+    text = _text(matches[:_RESAMPLES], clusters, grouping.ids)
     overall = float(np.average(clusters, weights=sizes))
     return Stability(overall, tuple(clusters.tolist()), tuple(disturbances), text)
 
@@ -158,10 +158,18 @@ def _outcome(came_back: Mask, ids: Sequence[int]) -> str:
     return f"{clusters_called(np.array(ids)[~came_back], 'number')} did not come back"
 
 
-def _text(resampled: Floats, ids: Sequence[int]) -> str:
+def _text(resampled: Floats, clusters: Floats, ids: Sequence[int]) -> str:
+    """A cluster is repeatable only if its stability over all the changes, in `clusters`, is too."""
     returns = (resampled >= CAME_BACK).sum(axis=0)
     least, runs, is_weak = int(returns.min()), len(resampled), resampled.mean(axis=0) < CAME_BACK
     caveat = "That makes them repeatable, which is not the same as real."
+    rest = "other is" if (~is_weak).sum() == 1 else "rest are"
+    others = f"The {rest} repeatable, which is not the same as real."
+    if frail := np.compress(~is_weak & (clusters < CAME_BACK), ids).tolist():
+        caveat = others = (
+            f"{clusters_called(frail, 'Number')} change{'s' * (len(frail) == 1)} with the "
+            "columns, the scaling or the seed."
+        )
     if not is_weak.any():
         often = f"all {runs}" if least == runs else f"at least {least} of {runs}"
         return f"Each of them came back in {often} resamples. {caveat}"
@@ -172,9 +180,8 @@ def _text(resampled: Floats, ids: Sequence[int]) -> str:
             f"They shift with the sample: each came back in {often} resamples. "
             "Other borders would serve as well."
         )
-    is_one, rest = int(is_weak.sum()) == 1, "other is" if (~is_weak).sum() == 1 else "rest are"
+    is_one = int(is_weak.sum()) == 1
     return (
         f"{clusters_called(np.compress(is_weak, ids), 'Number')} shift{'s' * is_one} with the "
-        f"sample, and came back in {often} resamples. The {rest} repeatable, which is not the "
-        "same as real."
+        f"sample, and came back in {often} resamples. {others}"
     )
