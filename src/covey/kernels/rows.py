@@ -14,10 +14,9 @@ from covey.kernels.vectors import keep_loops, load, load_doubles, multiply_add, 
 from covey.runtime.gate import Floats, Integers, SparseRows
 from covey.runtime.jit import INNER_OPTIONS
 
-# Distances are summed in a fixed order. Left to itself, the compiler may order each copy of a sum
-# differently, so that equal centres stop tying and cached code differs from fresh. The sums behind
-# a sketch only bound its error, and may be taken in any order.
-_EXACT = {**INNER_OPTIONS, "fastmath": {"contract"}}
+# Distances are summed just as written. Left to itself, the compiler may order or fuse each copy of
+# a sum differently, so that equal centres stop tying and cached code differs from fresh. The sums
+# behind a sketch only bound its error, and may be taken in any order.
 _ROUGH = {**INNER_OPTIONS, "fastmath": {"reassoc", "contract"}}
 
 # A packed row is this many units long, so that no value or product overflows.
@@ -38,7 +37,7 @@ def _by_layout(dense: Step, sparse: Step, packed: Step | None = None) -> Step:
         is_packed = any(getattr(other, "dtype", None) == types.int32 for other in others)
         return packed if packed and is_packed else dense
 
-    overload(dense, jit_options=_ROUGH if packed else _EXACT, strict=False)(choose)
+    overload(dense, jit_options=_ROUGH if packed else INNER_OPTIONS, strict=False)(choose)
     return dense
 
 
