@@ -109,13 +109,9 @@ def rule_fit(rule: Rule) -> str:
 def departure(runner_up: RunnerUp, found: Departure, noun: str) -> str:
     """What a runner-up does to the chosen clusters."""
     splits, joins = list(map(str, found.splits)), [" + ".join(map(str, ids)) for ids in found.joins]
-    parts = []
+    parts, parting = [], "shares out" if runner_up.relation == "coarser" and not joins else "splits"
     for verb, items, count in (
-        (
-            "shares out" if runner_up.relation == "coarser" and not joins else "splits",
-            splits,
-            len(splits),
-        ),
+        (parting, splits, len(splits)),
         ("joins", joins, sum(map(len, found.joins))),
     ):
         if count > _MOST_NAMED:
