@@ -17,9 +17,8 @@ WEIGHTS = files("covey.workflow.choose") / "ranker.npz"
 # Close calls go to even sizes, which make better segments. Perfect balance adds these log odds.
 _EVENNESS = 10.0
 
-# A needless cut is the commoner mistake. Borders that are all real add the first figure, and each
-# unit of ln(k) takes off the second.
-_SURENESS, _THRIFT = 5.0, 1.0
+# A needless cut is the commoner mistake. Borders that are all real add this much.
+_SURENESS = 5.0
 
 # They also go to a partition that is near all the likely ones. Full agreement with those adds the
 # first figure. Their odds are divided by the second, as real tables are less plain than generated.
@@ -42,8 +41,7 @@ class Ranker(NamedTuple):
         """`agreement` is the adjusted Rand index of each two partitions."""
         inputs = partition_inputs(features, chance_of(self.borders(border_inputs(features))))
         odds = (self.pictures if is_picture(features) else self.tables)(inputs).astype(float)
-        odds += _EVENNESS * inputs["balance"]
-        odds += _SURENESS * inputs["weighed border"] - _THRIFT * inputs["k"]
+        odds += _EVENNESS * inputs["balance"] + _SURENESS * inputs["weighed border"]
         standing = features.pool.standing
         chances = np.exp((odds[:standing] - odds[:standing].max()) / _DOUBT)
         expected = agreement[:, :standing] @ chances / chances.sum()
