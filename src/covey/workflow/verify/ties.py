@@ -10,7 +10,7 @@ _MOST_REACH = 1.5
 
 # A pile at either end, as of zeros or top ratings, stands for a tail that was cut off. It is spread
 # outwards to the density of the next rows in, over this many standard deviations at most.
-_LONGEST_TAIL = 4.0
+_LONGEST_TAIL = 6.0
 _NEXT_ROWS = 10
 
 
